@@ -1,0 +1,56 @@
+"""Where does a small change in an input move the prediction a lot, and what does that depend on?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sens_widgets import datasets
+    from sens_widgets.analysis import Analysis
+    from sens_widgets.comparison import compare
+    from sens_widgets.models.adapter import ModelError
+    from sens_widgets.report.page import write_report
+    from sens_widgets.stream.analysis import StreamAnalysis
+    from sens_widgets.widgets.explorer import Explorer, explore
+    from sens_widgets.widgets.standalone import InfluenceWidget, SensitivityWidget
+    from sens_widgets.widgets.stream import StreamWidget
+
+__version__ = "0.1.0"
+__all__ = [
+    "Analysis",
+    "Explorer",
+    "InfluenceWidget",
+    "ModelError",
+    "SensitivityWidget",
+    "StreamAnalysis",
+    "StreamWidget",
+    "compare",
+    "datasets",
+    "explore",
+    "write_report",
+]
+
+# Loaded on first use, so that importing the package costs no numba, bqplot, matplotlib or river.
+_HOMES = {
+    "Analysis": "analysis",
+    "Explorer": "widgets.explorer",
+    "InfluenceWidget": "widgets.standalone",
+    "ModelError": "models.adapter",
+    "SensitivityWidget": "widgets.standalone",
+    "StreamAnalysis": "stream.analysis",
+    "StreamWidget": "widgets.stream",
+    "compare": "comparison",
+    "explore": "widgets.explorer",
+    "write_report": "report.page",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module(f"{__name__}.datasets")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

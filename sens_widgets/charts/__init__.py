@@ -1,0 +1,1 @@
+"""Plain chart records, the theme, and drawing with matplotlib."""

@@ -1,0 +1,111 @@
+"""A picture as plain data. Results build these; bqplot and matplotlib draw them.
+
+Every coordinate is a float position (see `table.columns.Column`).
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from sens_widgets.table.columns import Column, Kind
+
+# A role fixes a colour, so that a colour means the same everywhere.
+Role = Literal["main", "observational", "against", "baseline", "rows", "alert", "unsupported"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    kind: Literal["number", "log", "time", "levels"] = "number"
+    levels: tuple[str, ...] = ()  # for "levels": the name of position 0, 1, 2, ...
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """One line, or several over the same x. With `steps`, x holds the n + 1 edges of n values."""
+
+    x: np.ndarray
+    y: np.ndarray  # (points,) or (lines, points)
+    role: Role = "main"
+    label: str = ""
+    steps: bool = False
+    markers: bool = False
+    shades: np.ndarray | None = None  # (lines,): positions on the chart's colour axis
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    x: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    role: Role = "main"
+    label: str = ""
+    steps: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """Ranges of x, shaded over the whole height."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    role: Role = "alert"
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """Where the data lie: a low histogram along the x axis, with a height of its own."""
+
+    edges: np.ndarray
+    shares: np.ndarray
+    label: str = "where the data lie"
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Horizontal bars, one for each level of the y axis, the first on top. Layers sit side by side."""
+
+    values: np.ndarray
+    role: Role = "main"
+    label: str = ""
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: np.ndarray
+    y: np.ndarray
+    role: Role = "main"
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    """Cells coloured by the chart's colour axis; x and y are their centres."""
+
+    x: np.ndarray
+    y: np.ndarray
+    values: np.ndarray  # (y, x)
+
+
+Layer = Lines | Band | Spans | Density | Bars | Points | Heat
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    colour: Axis | None = None
+
+
+def feature_axis(column: Column) -> Axis:
+    """The axis on which a feature's positions read as the user's values."""
+    if column.levels is None:
+        return Axis(str(column.name), "time" if column.kind is Kind.DATETIME else "number")
+    names = tuple(column.text(place) for place in range(len(column.levels)))
+    return Axis(str(column.name), "levels", names)

@@ -1,0 +1,96 @@
+"""What every result has: settings, a frame, a picture, a sentence and a notebook repr."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from html import escape
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.charts.records import Chart
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The call that made a result, and the rows that it rests on."""
+
+    call: str  # "analysis.sensitivity"
+    positional: tuple[Any, ...]
+    keywords: tuple[tuple[str, Any], ...]
+    names: tuple[str, ...] = ()  # of the positional arguments
+    n_rows: int = 0
+    given_rows: int = 0  # more than n_rows where the rows are a sample
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(ABC):
+    origin: Origin
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The numbers, as a new frame."""
+
+    @abstractmethod
+    def chart(self) -> Chart:
+        """The main picture, as a record."""
+
+    @abstractmethod
+    def _finding(self) -> str: ...
+
+    @property
+    def summary(self) -> str:
+        """What was found, in plain words."""
+        if not self.sampled:
+            return self._finding()
+        sample = f"{self.origin.n_rows:,} of {self.origin.given_rows:,}"
+        return f"{self._finding()} Based on a sample of {sample} rows."
+
+    @property
+    def n_rows(self) -> int:
+        return self.origin.n_rows
+
+    @property
+    def sampled(self) -> bool:
+        return self.origin.n_rows < self.origin.given_rows
+
+    @property
+    def settings(self) -> MappingProxyType[str, Any]:
+        named = dict(zip(self.origin.names, self.origin.positional, strict=False))
+        return MappingProxyType(named | dict(self.origin.keywords))
+
+    @property
+    def code(self) -> str:
+        """The line of Python that reproduces this result."""
+        arguments = [repr(value) for value in self.origin.positional if value is not None]
+        arguments += [
+            f"{key}={value!r}" for key, value in self.origin.keywords if value is not None
+        ]
+        return f"{self.origin.call}({', '.join(arguments)})"
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the main picture with matplotlib, on `ax` or on a new figure."""
+        from sens_widgets.charts.static import draw
+
+        return draw(self.chart(), ax)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        from sens_widgets.charts.static import image_tag
+
+        # The two classes stop Jupyter from typesetting a name with dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self.summary)}</p>'
+            f"{image_tag(self.chart())}{self.to_frame().to_html(max_rows=10)}</div>"
+        )

@@ -1,0 +1,1 @@
+"""Adapters: rows in, (rows, outputs) out. The only layer that looks inside a model."""

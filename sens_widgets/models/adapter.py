@@ -1,0 +1,35 @@
+"""What the rest of the package may ask of a fitted model."""
+
+from collections.abc import Hashable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.outputs import Outputs
+from sens_widgets.models.trees.ensemble import TreeModel
+
+
+class ModelError(ValueError):
+    """The model cannot be analysed as it is; the message names the cause."""
+
+
+class Predictions(NamedTuple):
+    values: np.ndarray  # (rows, outputs), float64 and finite
+    decisions: np.ndarray | None  # (rows,): places in `Outputs.labels`, by the model's own rule
+
+
+class Adapter(Protocol):
+    """A fitted model. Safe to call from several threads, and picklable if the model is."""
+
+    name: str  # for readers: "RandomForestRegressor"
+    inputs: tuple[Hashable, ...]  # the columns of X that the model reads, in its order
+    outputs: Outputs
+    tolerance: float  # rounding, relative to the predictions' size: 1e-9, or 1e-5 in float32
+    multithreaded: bool  # predict spreads over the cores by itself
+
+    def predict(self, rows: pd.DataFrame) -> Predictions:
+        """Predict rows that have the columns `inputs`. Raises ModelError."""
+
+    def read_trees(self) -> TreeModel:
+        """The model in the one tree format. Raises NotTrees, with the reason."""

@@ -1,0 +1,1 @@
+"""One tree format, and a reader for each library."""

@@ -1,0 +1,70 @@
+"""The one format in which the tree engine reads every library's trees."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+
+class NotTrees(Exception):
+    """The model cannot be put in the tree format; the message says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Trees over a numeric matrix, as flat arrays with an entry per node.
+
+    The nodes of a tree are contiguous, its root first and each child after its parent.
+    At a split, a cell `x` of the matrix goes left
+
+    - if it is NaN: when `missing_left`;
+    - else if `category_set` is -1: when `x <= threshold`;
+    - else: when `category_left[category_set, int(x)]`, where an `x` that is negative or past
+      the end reads the last entry.
+
+    A row's raw prediction is `base + (sum of its leaves) / divisor`.
+    """
+
+    roots: np.ndarray  # (trees,) int32
+    first_output: np.ndarray  # (trees,) int32: a leaf adds to the raw outputs from this one on
+    column: np.ndarray  # int32; -1 at a leaf
+    threshold: np.ndarray  # float64
+    left: np.ndarray  # int32, counted over all trees
+    right: np.ndarray  # int32
+    missing_left: np.ndarray  # bool
+    category_set: np.ndarray  # int32
+    category_left: np.ndarray  # (sets, codes + 1) bool
+    value: np.ndarray  # (nodes, width) float64; read at leaves only
+    base: np.ndarray  # (raw outputs,) float64
+    divisor: float = 1.0
+
+
+class Encoder(Protocol):
+    """The user's columns -> the matrix that the trees read, in the precision that they compare in."""
+
+    dtype: np.dtype  # float32 or float64
+
+    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+        """The (rows, matrix columns) matrix."""
+
+    def made_from(self, name: Hashable) -> np.ndarray:
+        """The matrix columns that depend on this input column. None depends on two."""
+
+    def encode_column(self, name: Hashable, cells: Any) -> np.ndarray:
+        """Those matrix columns for an array of the column's cells: (cells, len(made_from))."""
+
+    def is_monotone(self, name: Hashable) -> bool:
+        """Whether each of those matrix columns only rises, or only falls, with a finite number."""
+
+
+@dataclass(frozen=True, eq=False)
+class TreeModel:
+    """A model as trees. In `link` and `decide` the first axis of an array is the output axis."""
+
+    ensemble: Ensemble
+    encoder: Encoder
+    link: Callable[[np.ndarray], np.ndarray] | None  # raw outputs -> `Outputs`; None if the same
+    decide: Callable[[np.ndarray], np.ndarray] | None  # `Outputs` -> the place of the class
+    is_current: Callable[[], bool]  # False once the model has been refitted; calls no predict

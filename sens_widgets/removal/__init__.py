@@ -1,0 +1,1 @@
+"""Which values may stand in for a feature."""

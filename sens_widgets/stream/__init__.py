@@ -1,0 +1,1 @@
+"""Importance and sensitivity on streams."""

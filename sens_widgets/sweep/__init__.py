@@ -1,0 +1,1 @@
+"""The predictions for every row while one feature, or two, moves along a grid."""

@@ -1,0 +1,1 @@
+"""Column kinds, ranges and grids."""

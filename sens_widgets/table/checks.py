@@ -1,0 +1,42 @@
+"""Checks of arguments. Each error says what was received and what is allowed."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise ValueError(f"{name} must be a whole number from {least} to {most:,}; got {value!r}.")
+    return int(value)
+
+
+def positive_number(name: str, value: Any, most: float = float("inf")) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= most:
+        limit = "" if most == float("inf") else f" and at most {most:g}"
+        raise ValueError(f"{name} must be a number above 0{limit}; got {value!r}.")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {listing(choices)}; got {value!r}.")
+    return value
+
+
+def listing(items: Iterable[Any], most: int = 12) -> str:
+    shown = [repr(item) for item in items]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def suggestion(value: Any, choices: Collection[Any]) -> str:
+    """A sentence that names the nearest choice, or else lists the choices."""
+    by_text = {str(choice).casefold(): choice for choice in choices}
+    close = get_close_matches(str(value).casefold(), by_text, n=1)
+    return f"Did you mean {by_text[close[0]]!r}?" if close else f"Choose from {listing(choices)}."

@@ -1,0 +1,134 @@
+"""A column's kind, and the map between its cells and positions on a numeric axis."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MISSING_LABEL = "(missing)"
+
+
+class Kind(StrEnum):
+    FLOAT = "float"
+    INTEGER = "integer"
+    DATETIME = "datetime"
+    ORDERED = "ordered"  # booleans and ordered categories
+    CATEGORY = "category"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """What the reference data say about one feature.
+
+    Inside the package a value is a float *position*: a number is itself, a time is milliseconds
+    since 1970, and a level is its place in `levels`.
+    """
+
+    name: Hashable
+    kind: Kind
+    dtype: Any
+    low: float
+    high: float
+    levels: pd.Index | None = None
+    two_valued: bool = False
+    coarse: bool = False  # so few possible values that no step is a small change
+    whole: bool = False  # every value is a whole number, whatever the dtype
+    holds_dates: bool = False  # the cells are datetime.date objects
+
+    @property
+    def ordered(self) -> bool:
+        return self.kind is not Kind.CATEGORY
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in (Kind.FLOAT, Kind.INTEGER)
+
+    @property
+    def has_peak(self) -> bool:
+        return self.ordered and not self.coarse
+
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        """Positions of cells; NaN for one that is missing (unless that is a level) or unknown."""
+        if self.kind is Kind.DATETIME:
+            return time_positions(cells)
+        if self.levels is None:
+            return number_positions(cells)
+        codes, seen = pd.factorize(cells)
+        known = self.levels.astype(object)
+        places = known.get_indexer(pd.Index(seen).astype(object)).astype(float)
+        places[places < 0] = np.nan
+        missing = np.flatnonzero(known.isna())
+        return np.append(places, missing[0] if len(missing) else np.nan)[codes]
+
+    def decode(self, positions: np.ndarray) -> Any:
+        """Cells in the column's own dtype, as a numpy or pandas array."""
+        if self.levels is not None:
+            places = np.where(np.isnan(positions), -1, positions).astype(np.intp)
+            cells = self.levels.array.take(places, allow_fill=bool((places < 0).any()))
+            return cells.to_numpy(self.dtype) if isinstance(self.dtype, np.dtype) else cells
+        if self.kind is Kind.DATETIME:
+            return self._decode_times(positions)
+        if self.dtype == np.dtype(object) and self.kind is Kind.INTEGER:
+            return np.array([p if np.isnan(p) else int(p) for p in positions], dtype=object)
+        if isinstance(self.dtype, np.dtype):
+            return positions.astype(self.dtype)
+        return pd.array(positions, dtype="Float64").astype(self.dtype)
+
+    def snap(self, positions: np.ndarray) -> np.ndarray:
+        """The nearest positions that the column can hold."""
+        if self.kind is Kind.DATETIME:
+            return time_positions(pd.Series(self._decode_times(positions)))
+        if self.kind is not Kind.FLOAT:
+            return np.rint(positions) + 0.0  # adding zero turns -0.0 into 0.0
+        stored = getattr(self.dtype, "numpy_dtype", self.dtype)
+        return positions.astype(stored).astype(float) if stored.kind == "f" else positions
+
+    def user_values(self, positions: np.ndarray) -> np.ndarray:
+        """Positions as a plain numpy array of the values that the user knows."""
+        return np.asarray(self.decode(positions))
+
+    def text(self, position: float, span: float | None = None) -> str:
+        """A position for a reader, with enough digits to tell apart two that are `span` apart."""
+        if np.isnan(position):
+            return MISSING_LABEL
+        if self.levels is not None:
+            level = self.levels[int(position)]
+            return MISSING_LABEL if pd.isna(level) else str(level)
+        span = span or (self.high - self.low) / 100
+        if self.kind is Kind.DATETIME:
+            moment = pd.Timestamp(self._decode_times(np.array([position]))[0])
+            daily = self.holds_dates or span >= 86_400_000
+            return moment.strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M:%S")
+        needed = np.ceil(np.log10(abs(position) / span)) + 1 if position else 1
+        return number_text(position, digits=int(np.clip(needed, 3, 17)))
+
+    def _decode_times(self, positions: np.ndarray) -> Any:
+        times = pd.to_datetime(np.rint(positions * 1000), unit="us", utc=True)
+        zone = getattr(getattr(self.dtype, "pyarrow_dtype", self.dtype), "tz", None)
+        times = times.tz_convert(zone)
+        if self.holds_dates:
+            return pd.array(times.round("D").date, dtype=self.dtype)
+        return times.astype(self.dtype).array
+
+
+def number_positions(cells: pd.Series) -> np.ndarray:
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind != "O":
+        return cells.to_numpy(float)
+    return cells.to_numpy(float, na_value=np.nan)
+
+
+def time_positions(cells: pd.Series) -> np.ndarray:
+    times = pd.DatetimeIndex(pd.to_datetime(cells, utc=True)).as_unit("us")
+    return np.where(times.isna(), np.nan, times.asi8 / 1000)
+
+
+def number_text(value: float, digits: int = 3) -> str:
+    """A number for a reader: 41,200 and 0.0962, with an exponent only for extreme sizes."""
+    if not np.isfinite(value) or (value != 0 and not 1e-4 <= abs(value) < 1e12):
+        return f"{value:.{digits}g}"
+    decimals = max(0, digits - 1 - int(np.floor(np.log10(abs(value))))) if value else 0
+    text = f"{value + 0.0:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text

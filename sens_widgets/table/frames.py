@@ -1,0 +1,39 @@
+"""Whatever table the user brings, as a pandas frame of our own."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.table.checks import listing
+
+_COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+
+
+def as_frame(table: Any, name: str = "X") -> pd.DataFrame:
+    """A frame that later edits to `table` do not reach. An array's columns are 0, 1, 2, ..."""
+    if isinstance(table, pd.DataFrame):
+        frame = table.copy(deep=not _COPIES_ON_WRITE)
+    elif is_polars(table):
+        frame = table.to_pandas()
+    elif isinstance(table, np.ndarray | list) and np.ndim(table) == 2:
+        frame = pd.DataFrame(table, copy=True)
+    else:
+        shape = f" of shape {table.shape}" if hasattr(table, "shape") else ""
+        raise TypeError(
+            f"{name} must be a pandas or polars DataFrame or a dense 2-D numpy array; "
+            f"got {type(table).__name__}{shape}."
+        )
+    if frame.empty:
+        raise ValueError(
+            f"{name} is empty ({frame.shape[0]} rows, {frame.shape[1]} columns); "
+            "it needs at least one row and one column."
+        )
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise ValueError(f"{name} has duplicate column names: {listing(repeated)}. Rename them.")
+    return frame
+
+
+def is_polars(table: Any) -> bool:
+    return type(table).__module__.startswith("polars.") and type(table).__name__ == "DataFrame"

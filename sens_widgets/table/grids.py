@@ -1,0 +1,141 @@
+"""The points along which a feature moves (eq. 3-4 of the sensitivity paper)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.table.checks import one_of, suggestion, whole_number
+from sens_widgets.table.columns import Column, Kind
+from sens_widgets.table.table import Table
+
+MAX_RHO = 10_000
+MAX_PINS = 200
+MAX_LEVELS = 30
+SPACINGS = ("uniform", "quantile")
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    column: Column
+    positions: np.ndarray
+    levels_left_out: int = 0
+
+    def __post_init__(self) -> None:
+        self.positions.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def cells(self) -> Any:
+        """The points in the column's dtype, for the model."""
+        return self.column.decode(self.positions)
+
+    @property
+    def values(self) -> np.ndarray:
+        """The points as a read-only numpy array, for the user."""
+        values = self.column.user_values(self.positions)
+        values.flags.writeable = False
+        return values
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        gaps = np.abs(np.diff(self.positions))
+        span = float(gaps.min()) if len(gaps) else None
+        return tuple(self.column.text(position, span) for position in self.positions)
+
+
+def make_grid(table: Table, column: Column, rho: Any = 100, grid: Any = "uniform") -> Grid:
+    """The grid of a target feature; `grid` is "uniform", "quantile" or the values themselves."""
+    rho = whole_number("rho", rho, 1, MAX_RHO)
+    if isinstance(grid, str):
+        return _spaced(table, column, rho, one_of("grid", grid, SPACINGS))
+    positions = _positions_of(column, grid, "grid", MAX_RHO + 1)
+    if column.ordered and not np.isfinite(positions).all():
+        raise ValueError(f"grid for {column.name!r} must hold no missing or infinite value.")
+    positions = np.unique(positions) if column.ordered else pd.unique(positions)
+    if len(positions) < 2:
+        raise ValueError(f"grid for {column.name!r} needs at least two different values.")
+    return Grid(column, positions)
+
+
+def make_pins(table: Table, column: Column, n: Any) -> Grid:
+    """The values at which an influence feature is pinned; `n` is a count or the values."""
+    if np.ndim(n) == 0:
+        return _spaced(table, column, whole_number("n", n, 2, MAX_PINS) - 1, "uniform")
+    return Grid(column, _positions_of(column, n, "n", MAX_PINS))
+
+
+def make_point(column: Column, value: Any) -> Grid:
+    """A feature held at one value."""
+    return Grid(column, _positions_of(column, [value], "given", 1))
+
+
+def _spaced(table: Table, column: Column, steps: int, spacing: str) -> Grid:
+    if not column.ordered:
+        return _frequent_levels(table, column)
+    if column.two_valued:
+        return Grid(column, np.array([column.low, column.high]))
+    shares = np.arange(steps + 1) / steps
+    if spacing == "quantile":
+        seen = table.reference_positions(column)
+        points = np.quantile(seen[np.isfinite(seen)], shares)
+    else:
+        points = np.arange(steps + 1) * ((column.high - column.low) / steps) + column.low
+        points[-1] = column.high
+    points = column.snap(points)
+    return Grid(column, points if (points[1:] > points[:-1]).all() else np.unique(points))
+
+
+def _frequent_levels(table: Table, column: Column) -> Grid:
+    n_levels = int(column.high) + 1
+    if n_levels <= MAX_LEVELS:
+        return Grid(column, np.arange(float(n_levels)))
+    seen = table.reference_positions(column)
+    counts = np.bincount(seen[~np.isnan(seen)].astype(np.intp), minlength=n_levels)
+    kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_LEVELS])
+    return Grid(column, kept.astype(float), n_levels - MAX_LEVELS)
+
+
+def _positions_of(column: Column, values: Any, argument: str, most: int) -> np.ndarray:
+    where = f"{argument} for {column.name!r}"
+    if np.ndim(values) != 1 or not 1 <= len(values) <= most:
+        raise ValueError(f"{where} must be a flat list of 1 to {most:,} values.")
+    cells = pd.Series(list(values), dtype=object)
+    try:
+        positions = column.encode(
+            _in_zone(cells, column) if column.kind is Kind.DATETIME else cells
+        )
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{where} must hold {column.kind} values: {error}") from None
+    if column.kind in (Kind.FLOAT, Kind.DATETIME):
+        return column.snap(positions)
+    for cell, position in zip(cells, positions, strict=True):
+        if problem := _cannot_hold(column, cell, position):
+            raise ValueError(f"{where} holds {cell!r}, {problem}")
+    return positions
+
+
+def _in_zone(cells: pd.Series, column: Column) -> pd.Series:
+    """Times written without a zone are in the column's."""
+    if any(isinstance(cell, int | float) and not pd.isna(cell) for cell in cells):
+        raise ValueError("a bare number is no time")
+    times = pd.Series([pd.Timestamp(cell) for cell in cells])
+    return times if times.dt.tz else times.dt.tz_localize(getattr(column.dtype, "tz", None))
+
+
+def _cannot_hold(column: Column, cell: Any, position: float) -> str | None:
+    stored = getattr(column.dtype, "numpy_dtype", column.dtype)
+    if pd.isna(cell):
+        rigid = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub"
+        return f"but its dtype {column.dtype} has no missing value." if rigid else None
+    if column.levels is not None:
+        unknown = f"which is not one of its levels. {suggestion(cell, column.levels.tolist())}"
+        return unknown if np.isnan(position) else None
+    if not position.is_integer():
+        return "but the column holds whole numbers."
+    if stored.kind in "iu" and not np.iinfo(stored).min <= position <= np.iinfo(stored).max:
+        return f"which does not fit its dtype {column.dtype}."
+    return None

@@ -1,0 +1,76 @@
+"""The rows to analyse, the reference data, and which columns are features."""
+
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.table.checks import listing, suggestion
+from sens_widgets.table.columns import Column
+from sens_widgets.table.profile import NotAFeature, profile
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    rows: pd.DataFrame  # the model's inputs in the model's order, with the user's index
+    reference: pd.DataFrame  # the same columns; gives ranges, levels and donors
+    columns: dict[Hashable, Column]  # the features
+    skipped: dict[Hashable, str]
+    given_rows: int  # before any sampling
+
+    def column(self, name: Hashable) -> Column:
+        if isinstance(name, Hashable) and name in self.columns:
+            return self.columns[name]
+        if isinstance(name, Hashable) and name in self.skipped:
+            raise ValueError(f"Column {name!r} is skipped: {self.skipped[name]}.")
+        raise ValueError(f"Unknown feature {name!r}. {suggestion(name, self.columns)}")
+
+    def positions(self, column: Column) -> np.ndarray:
+        return column.encode(self.rows[column.name])
+
+    def reference_positions(self, column: Column) -> np.ndarray:
+        return column.encode(self.reference[column.name])
+
+    def take(self, rows: np.ndarray) -> "Table":
+        return replace(self, rows=self.rows.iloc[rows])
+
+
+def make_table(
+    rows: pd.DataFrame,
+    reference: pd.DataFrame,
+    inputs: Sequence[Hashable],
+    categorical: Collection[Hashable] = (),
+) -> Table:
+    """Profile `inputs`, the columns that the model reads; the other columns are skipped."""
+    if absent := [name for name in inputs if name not in reference.columns]:
+        raise ValueError(f"reference lacks columns that X has: {listing(absent)}.")
+    for name in categorical:
+        if name not in rows.columns:
+            hint = suggestion(name, list(rows.columns))
+            raise ValueError(f"categorical names an unknown column {name!r}. {hint}")
+    read = set(inputs)
+    skipped = {name: "the model does not read it" for name in rows.columns if name not in read}
+    own_reference = reference is rows
+    rows = _select(rows, inputs)
+    reference = rows if own_reference else _select(reference, inputs)
+    columns = {}
+    for (name, cells), dtype in zip(reference.items(), rows.dtypes, strict=True):
+        try:
+            columns[name] = profile(name, cells, dtype, as_codes=name in categorical)
+        except NotAFeature as reason:
+            skipped[name] = str(reason)
+    if not columns:
+        raise ValueError(_nothing_to_sweep(skipped, len(reference)))
+    return Table(rows, reference, columns, skipped, len(rows))
+
+
+def _select(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFrame:
+    return frame if list(frame.columns) == list(names) else frame[list(names)]
+
+
+def _nothing_to_sweep(skipped: dict[Hashable, str], n_rows: int) -> str:
+    if n_rows == 1:
+        return "One row gives no ranges to sweep. Pass reference= a frame with more rows."
+    reasons = "; ".join(f"{name!r}: {why}" for name, why in list(skipped.items())[:5])
+    return f"No column can be swept ({reasons})."
