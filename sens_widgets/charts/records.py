@@ -65,7 +65,7 @@ class Density:
 
 @dataclass(frozen=True, eq=False)
 class Bars:
-    """Horizontal bars, one for each level of the y axis, the first on top. Layers sit side by side."""
+    """Horizontal bars, one per level of the y axis, the first on top. Layers sit side by side."""
 
     values: np.ndarray
     role: Role = "main"

@@ -42,7 +42,7 @@ class Ensemble:
 
 
 class Encoder(Protocol):
-    """The user's columns -> the matrix that the trees read, in the precision that they compare in."""
+    """The user's columns -> the matrix that the trees read, in the precision that they use."""
 
     dtype: np.dtype  # float32 or float64
 

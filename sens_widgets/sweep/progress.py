@@ -1,0 +1,53 @@
+"""Progress and cancellation, both of which happen between blocks."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+Watcher = Callable[[int, int], None]
+
+_BAR_DELAY_SECONDS = 1.0
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Call `watcher(done, total)` after each block, in place of the bar. It raises to cancel."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+@contextmanager
+def _bar() -> Iterator[Watcher]:
+    """A bar that appears, and costs its import, only once a call has proved slow."""
+    started, bar = time.monotonic(), None
+
+    def advance(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and done < total and time.monotonic() - started > _BAR_DELAY_SECONDS:
+            from tqdm.auto import tqdm
+
+            bar = tqdm(total=total, initial=done, leave=False, unit="block")
+        if bar is not None:
+            bar.update(done - bar.n)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+def tracked(items: Iterable[T], total: int) -> Iterator[T]:
+    """Pass `items` through, reporting each to the current watcher or to a progress bar."""
+    with _bar() as bar:
+        watcher = _watcher.get() or bar
+        for done, item in enumerate(items, start=1):
+            watcher(done, total)
+            yield item
