@@ -1,0 +1,84 @@
+"""A classifier's own rule, from its outputs to the place of a class. Outputs are the first axis."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sens_widgets.models.lineage import stock_class
+from sens_widgets.models.outputs import Outputs
+from sens_widgets.models.wrappers import Layers, unwrap
+
+Rule = Callable[[np.ndarray], np.ndarray]
+
+# Classifiers whose predict picks the first class of greatest probability.
+_MOST_PROBABLE = {
+    "sklearn": "AdaBoostClassifier BaggingClassifier BernoulliNB CalibratedClassifierCV "
+    "CategoricalNB ComplementNB DecisionTreeClassifier ExtraTreeClassifier ExtraTreesClassifier "
+    "GaussianNB GradientBoostingClassifier HistGradientBoostingClassifier KNeighborsClassifier "
+    "LabelPropagation LabelSpreading LinearDiscriminantAnalysis LogisticRegression "
+    "LogisticRegressionCV MLPClassifier MultinomialNB QuadraticDiscriminantAnalysis "
+    "RandomForestClassifier VotingClassifier",
+    "xgboost": "XGBClassifier XGBRFClassifier",
+    "lightgbm": "LGBMClassifier",
+    "catboost": "CatBoostClassifier",
+}
+_HIGHEST_SCORE = (
+    "LinearSVC PassiveAggressiveClassifier Perceptron RidgeClassifier RidgeClassifierCV "
+    "SGDClassifier"
+)
+
+
+def greatest(outputs: np.ndarray) -> np.ndarray:
+    """The first class with the greatest output."""
+    if len(outputs) == 2:
+        return (outputs[1] > outputs[0]).astype(np.intp)
+    return outputs.argmax(axis=0)
+
+
+@dataclass(frozen=True)
+class AtLeast:
+    """Of two classes, `positive` once its output reaches the threshold."""
+
+    threshold: float
+    positive: int = 1
+
+    def __call__(self, outputs: np.ndarray) -> np.ndarray:
+        reached = outputs[self.positive] >= self.threshold
+        return (reached if self.positive else ~reached).astype(np.intp)
+
+
+def known_rule(layers: Layers, outputs: Outputs) -> Rule | None:
+    """The rule behind the model's predict; None where only predict itself can tell."""
+    if outputs.kind == "label":
+        return greatest
+    if (thresholder := layers.thresholder) is not None:
+        return _threshold_rule(thresholder, outputs)
+    core, two = layers.core, len(outputs.labels) == 2
+    library, _, name = (stock_class(core) or ".").partition(".")
+    if outputs.kind == "score":
+        if name in ("SVC", "NuSVC"):  # with more classes they vote, and break ties their own way
+            return AtLeast(0.0) if two else None
+        return greatest if name in _HIGHEST_SCORE.split() else None
+    if name == "StackingClassifier":
+        return known_rule(unwrap(core.final_estimator_), outputs)
+    if name == "GradientBoostingClassifier" and two:
+        return AtLeast(0.5)
+    if name == "CatBoostClassifier" and two and core.get_probability_threshold() != 0.5:
+        return AtLeast(float(np.nextafter(core.get_probability_threshold(), 1)))
+    return greatest if name in _MOST_PROBABLE.get(library, "").split() else None
+
+
+def _threshold_rule(model: Any, outputs: Outputs) -> Rule | None:
+    method = "predict_proba" if outputs.kind == "probability" else "decision_function"
+    if model.response_method not in ("auto", method):
+        return None
+    if hasattr(model, "best_threshold_"):
+        threshold = model.best_threshold_
+        positive = model._curve_scorer._get_pos_label()  # the scorer's; there is no public way
+    else:
+        threshold, positive = model.threshold, model.pos_label
+    if threshold == "auto":
+        threshold = 0.5 if outputs.kind == "probability" else 0.0
+    return AtLeast(float(threshold), 1 if positive is None else outputs.labels.index(positive))

@@ -1,0 +1,38 @@
+"""Recognise library classes by name, so that no optional library is imported to ask."""
+
+from typing import Any
+
+LIBRARIES = ("sklearn", "xgboost", "lightgbm", "catboost")
+
+
+def qualified(cls: type) -> str:
+    """The library and the class: "sklearn.Pipeline"."""
+    return f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
+
+
+def is_a(model: Any, *names: str) -> bool:
+    return any(qualified(cls) in names for cls in type(model).__mro__)
+
+
+def stock_class(model: Any) -> str | None:
+    """The library class that the model behaves as; None if the user's code may change that.
+
+    A subclass counts only where it overrides nothing but how the model is made and fitted.
+    """
+    ancestry = type(model).__mro__
+    stock = next((cls for cls in ancestry if cls.__module__.partition(".")[0] in LIBRARIES), None)
+    if stock is None:
+        return None
+    added = [name for cls in ancestry[: ancestry.index(stock)] for name in vars(cls)]
+    added += [name for name in _PREDICTING if name in getattr(model, "__dict__", ())]
+    overridden = (name for name in added if hasattr(stock, name) or name in _PREDICTING)
+    return qualified(stock) if all(map(_only_fits, overridden)) else None
+
+
+_PREDICTING = ("predict", "predict_proba", "decision_function", "transform")
+
+
+def _only_fits(name: str) -> bool:
+    # scikit-learn adds set_*_request and _sklearn_* to every subclass by itself.
+    harmless = ("__", "_abc_", "_sklearn_", "set_", "get_params", "fit", "score", "_parameter_")
+    return name.startswith(harmless) and name not in ("__getattr__", "__getattribute__")
