@@ -57,7 +57,7 @@ def _crime() -> Data:
 
 def _superconductors() -> Data:
     if sample := _sample_in_place_of_superconductors():
-        logging.getLogger(__name__).warning("Using a 20%% sample of the superconductors.")
+        logging.getLogger(__name__).warning("Using a 20% sample of the superconductors.")
     return _split(pd.read_csv(sample or fetch(SUPERCONDUCTORS)), "critical_temp")
 
 
