@@ -19,6 +19,7 @@ class Axis:
     label: str
     kind: Literal["number", "log", "time", "levels"] = "number"
     levels: tuple[str, ...] = ()  # for "levels": the name of position 0, 1, 2, ...
+    limits: tuple[float | None, float | None] = (None, None)  # None: as far as the layers reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Band:
     role: Role = "main"
     label: str = ""
     steps: bool = False
+    shade: float | None = None  # a position on the chart's colour axis, in place of the role
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,7 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class Heat:
-    """Cells coloured by the chart's colour axis; x and y are their centres."""
+    """Cells coloured by the chart's colour axis; x and y are their centres or their edges."""
 
     x: np.ndarray
     y: np.ndarray
