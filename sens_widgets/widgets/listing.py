@@ -1,0 +1,51 @@
+"""A short table whose rows can be clicked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from ipywidgets import HTML, Box
+
+from sens_widgets.widgets.parts import Choices, Text, box, set_visible
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    note: str
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    numbers: Sequence[str] = ()  # the headings of columns that align to the right
+
+
+class Listing(Box):
+    """HTML cannot call Python, so a clear button lies over each row of the table."""
+
+    def __init__(self, name: str, on_pick: Callable[[int], None]) -> None:
+        super().__init__(_dom_classes=["sw-listing", f"sw-listing-{name}", "sw-hidden"])
+        self.sheet: Sheet | None = None
+        self._title, self._note, self._table = Text("sw-title"), Text("sw-note"), HTML()
+        self.picks = Choices("sw-overlay", on_pick)
+        rows = box("sw-scroll", box("sw-canvas", self._table, self.picks))
+        self.children = (self._title, self._note, rows)
+
+    def show(self, sheet: Sheet | None, chosen: int | None = None) -> None:
+        """Show a sheet, with one row marked; None hides the listing."""
+        self.sheet = sheet
+        if sheet is not None:
+            self._title.show(sheet.title)
+            self._note.show(sheet.note)
+            self._table.value = _table(sheet) if sheet.rows else ""
+            self.picks.offer([" · ".join(row) for row in sheet.rows], chosen)
+        set_visible(self, sheet is not None)
+
+
+def _table(sheet: Sheet) -> str:
+    kinds = ["sw-number" if heading in sheet.numbers else "" for heading in sheet.header]
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        pairs = zip(kinds, cells, strict=True)
+        return "".join(f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for kind, cell in pairs)
+
+    body = "".join(f"<tr>{line('td', row)}</tr>" for row in sheet.rows)
+    return f'<table class="sw-table"><tr>{line("th", sheet.header)}</tr>{body}</table>'

@@ -1,0 +1,79 @@
+"""Small pieces that pages are built from. Users' text is escaped here."""
+
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from html import escape
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from ipywidgets import HTML, Box, DOMWidget, ToggleButtons
+
+W = TypeVar("W", bound=DOMWidget)
+
+
+def styled(widget: W, classes: str) -> W:
+    """The widget, with classes from style.css."""
+    widget._dom_classes = (*widget._dom_classes, *classes.split())
+    return widget
+
+
+def box(classes: str, *children: DOMWidget) -> Box:
+    return Box(children, _dom_classes=classes.split())
+
+
+def stylesheet() -> HTML:
+    rules = (files(__package__) / "style.css").read_text("utf-8")
+    return HTML(f"<style>{rules}</style>", _dom_classes=["sw-hidden"])
+
+
+def set_visible(widget: DOMWidget, visible: bool) -> None:
+    (widget.remove_class if visible else widget.add_class)("sw-hidden")
+
+
+def download_link(text: str, file_name: str, content: bytes, media_type: str) -> str:
+    """An HTML link that holds its file, so that it needs nothing from the server."""
+    address = f"data:{media_type};base64,{b64encode(content).decode()}"
+    return f'<a class="sw-link" download="{escape(file_name)}" href="{address}">{escape(text)}</a>'
+
+
+class Text(HTML):
+    """Text shown as typed, and nothing while it is empty. (`Label` would typeset `$...$`.)"""
+
+    def __init__(self, classes: str, text: str = "") -> None:
+        super().__init__(_dom_classes=["sw-text", *classes.split()])
+        self.show(text)
+
+    def show(self, text: str) -> None:
+        self.text = text
+        self.value = escape(text)
+
+
+class Choices(ToggleButtons):
+    """Buttons that report the place of the one that was clicked."""
+
+    options: tuple[str, ...]
+
+    def __init__(self, classes: str, on_pick: Callable[[int], None]) -> None:
+        super().__init__(_dom_classes=classes.split())
+        self._on_pick = on_pick
+        self._quiet = False
+        self.observe(self._clicked, "index")
+
+    def offer(self, labels: Sequence[str], chosen: int | None = None) -> None:
+        # The page tells buttons apart by their labels, so equal ones get invisible endings.
+        options = tuple(
+            label + "\u200b" * list(labels[:place]).count(label)
+            for place, label in enumerate(labels)
+        )
+        self._quiet = True
+        try:
+            with self.hold_sync():
+                if options != self.options:
+                    self.options, self.tooltips = options, tuple(labels)
+                self.index = chosen
+        finally:
+            self._quiet = False
+
+    def _clicked(self, change: Any) -> None:
+        if not self._quiet and change.new is not None:
+            self._on_pick(change.new)
