@@ -9,6 +9,7 @@ import pandas as pd
 
 from sens_widgets.models.adapter import ModelError, Predictions
 from sens_widgets.models.decisions import Rule
+from sens_widgets.models.failures import model_errors
 from sens_widgets.models.feeds import Feed
 from sens_widgets.models.outputs import Outputs
 from sens_widgets.models.trees.ensemble import NotTrees, TreeModel
@@ -26,12 +27,8 @@ class Caller:
 
     def __call__(self, rows: pd.DataFrame) -> np.ndarray:
         """The answer as (rows, columns), in the model's own dtype."""
-        try:
+        with model_errors(self.name):
             answer = self.function(self.feed(rows))
-        except (MemoryError, ModelError):
-            raise
-        except Exception as error:
-            raise ModelError(f"{self.name} raised {type(error).__name__}: {error}") from error
         try:
             array = np.asarray(answer)
         except (TypeError, ValueError) as error:
@@ -45,7 +42,7 @@ class Caller:
         return array.reshape(len(rows), -1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class BoundModel:
     model: Any
     name: str
@@ -54,7 +51,7 @@ class BoundModel:
     tolerance: float
     multithreaded: bool
     call: Caller
-    sample: pd.DataFrame  # a few rows, for their dtypes
+    sample: pd.DataFrame  # the first rows of X
     rule: Rule | None = None
     call_labels: Caller | None = None  # for a classifier whose rule is unknown
     no_trees: str | None = None  # why not, where the model itself does not tell
@@ -80,7 +77,7 @@ class BoundModel:
                 raise TypeError(f"their dtype is {answer.dtype}")
             if answer.dtype == object:
                 answer = np.where(pd.isna(answer), np.nan, answer)
-            values = answer.astype(float, copy=False)
+            values = answer.astype(float)  # a copy, since a function may reuse its buffer
         except (TypeError, ValueError) as error:
             raise ModelError(f"{self.name}'s predictions are not numbers: {error}") from None
         if not np.isfinite(values).all():
@@ -98,6 +95,10 @@ class BoundModel:
         return values
 
     def _places(self, answer: np.ndarray) -> np.ndarray:
+        if answer.shape[1] != 1:
+            raise ModelError(
+                f"{self.name} returned {answer.shape[1]} labels for each row, not one."
+            )
         codes, seen = pd.factorize(answer[:, 0])
         if (codes < 0).any():
             raise ModelError(f"{self.name} predicted a missing label", row=int(codes.argmin()))

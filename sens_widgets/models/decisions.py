@@ -20,8 +20,8 @@ _MOST_PROBABLE = {
     "LabelPropagation LabelSpreading LinearDiscriminantAnalysis LogisticRegression "
     "LogisticRegressionCV MLPClassifier MultinomialNB QuadraticDiscriminantAnalysis "
     "RandomForestClassifier VotingClassifier",
-    "xgboost": "XGBClassifier XGBRFClassifier",
-    "lightgbm": "LGBMClassifier",
+    "xgboost": "Booster XGBClassifier XGBRFClassifier",
+    "lightgbm": "Booster LGBMClassifier",
     "catboost": "CatBoostClassifier",
 }
 _HIGHEST_SCORE = (
@@ -35,6 +35,11 @@ def greatest(outputs: np.ndarray) -> np.ndarray:
     if len(outputs) == 2:
         return (outputs[1] > outputs[0]).astype(np.intp)
     return outputs.argmax(axis=0)
+
+
+def most_votes(scores: np.ndarray) -> np.ndarray:
+    """An SVM's score is its count of one-against-one votes, give or take a third."""
+    return greatest(np.rint(scores))
 
 
 @dataclass(frozen=True)
@@ -58,8 +63,8 @@ def known_rule(layers: Layers, outputs: Outputs) -> Rule | None:
     core, two = layers.core, len(outputs.labels) == 2
     library, _, name = (stock_class(core) or ".").partition(".")
     if outputs.kind == "score":
-        if name in ("SVC", "NuSVC"):  # with more classes they vote, and break ties their own way
-            return AtLeast(0.0) if two else None
+        if name in ("SVC", "NuSVC"):
+            return AtLeast(0.0) if two else greatest if core.break_ties else most_votes
         return greatest if name in _HIGHEST_SCORE.split() else None
     if name == "StackingClassifier":
         return known_rule(unwrap(core.final_estimator_), outputs)

@@ -1,4 +1,4 @@
-"""Hand rows to a model in the container that it expects. Each call makes a copy it may edit."""
+"""Hand rows to a model in the container that it expects. With `copy`, it may edit them."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -15,24 +15,28 @@ Feed = Callable[[pd.DataFrame], Any]
 @dataclass(frozen=True)
 class PandasFeed:
     names: tuple[Hashable, ...] | None = None  # the model's names, where they are not the rows'
+    copy: bool = True
 
     def __call__(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.copy:
+            rows = rows.copy()
         if self.names is None:
-            return rows.copy()
-        return rows.copy().set_axis(list(self.names), axis=1).infer_objects()
+            return rows
+        return rows.set_axis(list(self.names), axis=1).infer_objects()
 
 
 @dataclass(frozen=True)
 class ArrayFeed:
     text: bool = False  # the user's array has a string dtype
+    copy: bool = True
 
     def __call__(self, rows: pd.DataFrame) -> np.ndarray:
         dtypes = set(rows.dtypes)
         if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
-            return rows.to_numpy(copy=True)
+            return rows.to_numpy(copy=self.copy)
         if all(dtype.kind in "iufb" for dtype in dtypes) and dtypes != {np.dtype(bool)}:
-            return rows.to_numpy(float, copy=True, na_value=np.nan)
-        cells = rows.to_numpy(copy=True)
+            return rows.to_numpy(float, copy=self.copy, na_value=np.nan)
+        cells = rows.to_numpy(copy=self.copy)
         return cells.astype(str) if self.text else cells
 
 
@@ -44,19 +48,19 @@ class PolarsFeed:
     def __call__(self, rows: pd.DataFrame) -> Any:
         import polars
 
-        columns = [
-            polars.from_pandas(cells, nan_to_null=name not in self.keep_nan).alias(str(name))
+        columns = {
+            str(name): polars.from_pandas(cells, nan_to_null=name not in self.keep_nan)
             for name, cells in rows.items()
-        ]
+        }
         return polars.DataFrame(columns).cast(self.schema)  # type: ignore[arg-type]
 
 
-def feed_like(table: Any, inputs: tuple[Hashable, ...]) -> Feed:
+def feed_like(table: Any, inputs: tuple[Hashable, ...], copy: bool = True) -> Feed:
     """The container that the user gave."""
     if is_polars(table):
         floats = [name for name in inputs if table.schema[name].is_float()]
         keep_nan = frozenset(str(name) for name in floats if table[name].is_nan().any())
         return PolarsFeed({str(name): table.schema[name] for name in inputs}, keep_nan)
     if isinstance(table, pd.DataFrame):
-        return PandasFeed()
-    return ArrayFeed(text=isinstance(table, np.ndarray) and table.dtype.kind == "U")
+        return PandasFeed(copy=copy)
+    return ArrayFeed(isinstance(table, np.ndarray) and table.dtype.kind == "U", copy)

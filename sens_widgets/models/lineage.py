@@ -36,3 +36,19 @@ def _only_fits(name: str) -> bool:
     # scikit-learn adds set_*_request and _sklearn_* to every subclass by itself.
     harmless = ("__", "_abc_", "_sklearn_", "set_", "get_params", "fit", "score", "_parameter_")
     return name.startswith(harmless) and name not in ("__getattr__", "__getattribute__")
+
+
+def booster_library(model: Any) -> str | None:
+    """The boosting library that a wrapper or a native booster comes from."""
+    if is_a(model, "lightgbm.LGBMModel", "lightgbm.Booster"):
+        return "lightgbm"
+    if is_a(model, "xgboost.XGBModel", "xgboost.Booster"):
+        return "xgboost"
+    return "catboost" if is_a(model, "catboost.CatBoost") else None
+
+
+def native_booster(model: Any) -> Any:
+    """The booster inside an XGBoost or LightGBM wrapper, or the booster itself."""
+    if is_a(model, "xgboost.XGBModel"):
+        return model.get_booster()
+    return model.booster_ if is_a(model, "lightgbm.LGBMModel") else model

@@ -43,8 +43,10 @@ def _inner(model: Any) -> Any:
         return model.steps[-1][1]
     if kind == "sklearn.FrozenEstimator":
         return model.estimator
-    if kind in _THRESHOLDS:
+    if kind == "sklearn.FixedThresholdClassifier":  # it may wrap a fitted model without a fit
         return getattr(model, "estimator_", model.estimator)
+    if kind == "sklearn.TunedThresholdClassifierCV":
+        return getattr(model, "estimator_", None)
     if kind.removeprefix("sklearn.") in _SEARCHES:
         return getattr(model, "best_estimator_", None)
     return None

@@ -1,29 +1,102 @@
-"""Put a model in the tree format."""
+"""Put a model in the tree format, or say why it cannot be."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from sens_widgets.models.lineage import stock_class
+from sens_widgets.models.adapter import ModelError
+from sens_widgets.models.decisions import Rule, known_rule
+from sens_widgets.models.failures import model_errors
+from sens_widgets.models.feeds import Feed
+from sens_widgets.models.lineage import booster_library, qualified, stock_class
+from sens_widgets.models.outputs import Outputs
+from sens_widgets.models.trees.encoder import ColumnEncoder
 from sens_widgets.models.trees.ensemble import NotTrees, TreeModel
-from sens_widgets.models.trees.forests import read_forest
-from sens_widgets.models.trees.plain import PlainEncoder
+from sens_widgets.models.trees.lanes import Lane
+from sens_widgets.models.trees.links import BothClasses, Decided, Link, Then
+from sens_widgets.models.trees.parts import Parts
+from sens_widgets.models.trees.tracing import trace
 from sens_widgets.models.trees.watch import Watch
+from sens_widgets.models.wrappers import Layers, unwrap
 
-_FORESTS = [
-    f"sklearn.{a}{b}"
-    for a in ("DecisionTree", "ExtraTree", "RandomForest", "ExtraTrees")
-    for b in ("Regressor", "Classifier")
-]
+_FAMILIES = {
+    ("forests", "read_forest"): "sklearn.DecisionTree sklearn.ExtraTree sklearn.RandomForest "
+    "sklearn.ExtraTrees",
+    ("forests", "read_gradient_boosting"): "sklearn.GradientBoosting",
+    ("histogram", "read_histogram"): "sklearn.HistGradientBoosting",
+    ("xgb", "read_xgboost"): "xgboost.XGB xgboost.XGBRF xgboost.Booster",
+    ("lgbm", "read_lightgbm"): "lightgbm.LGBM lightgbm.Booster",
+}
+_READERS = {
+    family + task: reader
+    for reader, families in _FAMILIES.items()
+    for family in families.split()
+    for task in ("", "Regressor", "Classifier", "Ranker", "Model")
+}
+_TRACED_ROWS = 3
 
 
-def read_trees(model: Any, sample: Any, feed: Any, outputs: Any, rule: Any) -> TreeModel:
-    if stock_class(model) not in _FORESTS:
-        raise NotTrees(f"{type(model).__name__} is not a tree ensemble that can be read")
+def read_trees(
+    model: Any, sample: pd.DataFrame, feed: Feed, outputs: Outputs, rule: Rule | None
+) -> TreeModel:
     watch = Watch()
-    watch.fitted(model)
-    if hasattr(model, "estimators_"):
-        watch.members(model.estimators_, "tree_")
-    return TreeModel(
-        read_forest(model), PlainEncoder(sample.columns, np.float32), None, rule, watch
-    )
+    layers, inverse = _unwrap_watched(model, watch)
+    parts = _read_core(layers.core, watch)
+    link = _link(parts, layers, outputs, rule)
+    steps = [*layers.steps, *parts.steps]
+    lanes = [Lane(name) for name in sample.columns]
+    try:
+        with model_errors("its preprocessing"):
+            lanes, table = trace(steps, lanes, feed(sample.iloc[:_TRACED_ROWS]), watch)
+        encoder = ColumnEncoder(sample, feed, steps, lanes, parts.intake(table))
+    except ModelError as error:
+        raise NotTrees(str(error)) from error
+    return TreeModel(parts.ensemble, encoder, Then(link, inverse) if inverse else link, rule, watch)
+
+
+def _unwrap_watched(model: Any, watch: Watch) -> tuple[Layers, Link | None]:
+    """The model's layers, and the function that undoes a transform of the response."""
+    layers, inverse = unwrap(model), None
+    outer = layers.core
+    if stock_class(outer) == "sklearn.TransformedTargetRegressor":
+        inverse, inner = outer.inverse_func, unwrap(outer.regressor_)
+        if not isinstance(inverse, np.ufunc):
+            raise NotTrees("its response is transformed by something other than a numpy function")
+        wrappers = [*layers.wrappers, outer, *inner.wrappers]
+        layers = Layers(inner.core, layers.steps + inner.steps, wrappers)
+    for wrapper in layers.wrappers:
+        watch.fitted(wrapper, "steps", "estimator")
+        if stock_class(wrapper) == "sklearn.Pipeline":
+            watch.members(wrapper.steps)
+        elif stock_class(wrapper) == "sklearn.FixedThresholdClassifier":
+            watch.setting(wrapper, "threshold")
+    return layers, inverse
+
+
+def _read_core(core: Any, watch: Watch) -> Parts:
+    name, kind = type(core).__name__, stock_class(core)
+    if kind not in _READERS:
+        if booster_library(core) == "catboost":
+            raise NotTrees("CatBoost's trees are not read")
+        if kind is None and any(qualified(cls) in _READERS for cls in type(core).__mro__):
+            raise NotTrees(f"{name} overrides methods of the tree model that it extends")
+        raise NotTrees(f"{name} is not one of the tree ensembles that can be read")
+    module, function = _READERS[kind]
+    watch.fitted(core)
+    return getattr(import_module(f"{__package__}.{module}"), function)(core, watch)
+
+
+def _link(parts: Parts, layers: Layers, outputs: Outputs, rule: Rule | None) -> Link | None:
+    if not outputs.classifies:
+        return parts.link
+    if outputs.kind == "score":
+        raise NotTrees("decision scores are not read from trees; pass the model itself")
+    one_output = len(parts.ensemble.base) == 1 and len(outputs.labels) == 2
+    link = BothClasses(parts.link) if one_output else parts.link
+    if outputs.kind == "label":
+        rule = known_rule(layers, Outputs("probability", outputs.labels))
+    if rule is None:
+        raise NotTrees("its decisions do not follow from its probabilities")
+    return Decided(link, rule) if outputs.kind == "label" else link

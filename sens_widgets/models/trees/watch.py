@@ -1,6 +1,7 @@
 """Notice that a model was refitted, without asking it to predict."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from operator import attrgetter, is_
 from typing import Any
 
@@ -32,8 +33,12 @@ class Watch:
         self._members.append((items, part, list(_parts(items, part))))
 
     def reading(self, read: Callable[[], Any]) -> None:
-        """Watch a value."""
+        """Watch what a function returns."""
         self._readings.append((read, read()))
+
+    def setting(self, owner: Any, name: str) -> None:
+        """Watch the value of an attribute."""
+        self.reading(partial(getattr, owner, name))
 
     def __call__(self) -> bool:
         for owner, name, value in self._attributes:

@@ -1,0 +1,72 @@
+"""Fitted river models, which predict one dict at a time."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.adapter import ModelError
+from sens_widgets.models.calls import Call, values
+from sens_widgets.models.decisions import greatest
+from sens_widgets.models.failures import model_errors
+from sens_widgets.models.lineage import is_a, qualified
+from sens_widgets.models.outputs import Outputs
+
+# river promises no thread safety, and pure Python would gain nothing from threads.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def river_call(model: Any, method: str | None, sample: pd.DataFrame) -> Call:
+    last = list(model.steps.values())[-1] if is_a(model, "river.Pipeline") else model
+    name = type(last).__name__
+    predict = partial(_each, model.predict_one)
+    if not hasattr(last, "predict_proba_one"):
+        with model_errors(name):
+            first = predict(sample.iloc[:1])[0]
+        if isinstance(first, dict):  # several responses
+            return Call(partial(_table, model.predict_one, tuple(first)), values(len(first)))
+        return Call(predict, values(1))
+    with model_errors(name):
+        answers = _each(model.predict_proba_one, sample)
+    seen = list(dict.fromkeys(label for answer in answers for label in answer))
+    if not seen:
+        raise ModelError(f"{name} is not fitted: it knows no class yet. Call learn_one first.")
+    labels = tuple(label.item() if isinstance(label, np.generic) else label for label in seen)
+    with suppress(TypeError):
+        labels = tuple(sorted(labels))
+    if method == "predict_one":
+        return Call(predict, Outputs("label", labels), greatest)
+    chances = partial(_table, model.predict_proba_one, labels)
+    outputs = Outputs("probability", labels)
+    owner = next(cls for cls in type(last).__mro__ if "predict_one" in vars(cls))
+    if qualified(owner) != "river.Classifier":
+        return Call(chances, outputs, labels=predict)
+    order = np.array([labels.index(label) for label in seen])
+    return Call(chances, outputs, partial(_first_greatest, order))
+
+
+def _each(predict_one: Callable[[dict], Any], rows: pd.DataFrame) -> list[Any]:
+    records = rows.to_dict("records")
+    for row, column in np.argwhere(rows.isna().to_numpy()):
+        del records[row][rows.columns[column]]  # to river, a missing value is an absent key
+    with _ONE_AT_A_TIME:
+        return [predict_one(record) for record in records]
+
+
+def _table(predict_one: Callable[[dict], Any], keys: tuple, rows: pd.DataFrame) -> np.ndarray:
+    answers = _each(predict_one, rows)
+    if strangers := set().union(*answers) - set(keys):
+        raise ModelError(
+            f"The model has a new class, {strangers.pop()!r}. If it has learnt more rows, "
+            "make a new Analysis."
+        )
+    return np.array([[answer.get(key, 0.0) for key in keys] for answer in answers], float)
+
+
+def _first_greatest(order: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """river breaks a tie by the order of its own dict."""
+    return order[greatest(outputs[order])]

@@ -1,0 +1,147 @@
+"""From the user's columns to the trees' matrix, whole or one column at a time."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.adapter import ModelError
+from sens_widgets.models.failures import model_errors
+from sens_widgets.models.feeds import Feed
+from sens_widgets.models.trees.intake import Intake
+from sens_widgets.models.trees.lanes import Lane, zero_to_missing
+
+_MOST_REMEMBERED = 250_000  # matrix cells for each column
+_MOST_SEEDS = 1024
+_NAN = ("nan",)  # a key for the one value that does not equal itself
+
+
+class ColumnEncoder:
+    """`encode` runs the model's real steps. `encode_column` takes the quickest of three routes:
+
+    the steps' own arithmetic, if it has matched them bit for bit on the sample; a table of what
+    the real steps made of each value before; or the real steps, on copies of one row.
+    """
+
+    def __init__(
+        self, sample: pd.DataFrame, feed: Feed, steps: list[Any], lanes: list[Lane], intake: Intake
+    ) -> None:
+        self.dtype: np.dtype = np.dtype(intake.dtype)
+        self._row = sample.iloc[:1]
+        self._feed, self._steps, self._intake = feed, steps, intake
+        self._lanes = lanes
+        if intake.absent_is_missing:
+            self._lanes = [lane.then(zero_to_missing) for lane in lanes]
+        places: dict[Hashable, list[int]] = {name: [] for name in sample.columns}
+        for place, lane in enumerate(lanes):
+            places[lane.source].append(place)
+        self._places = {name: np.array(own, np.intp) for name, own in places.items()}
+        self._computed = self._trusted_recipes(sample)
+        self._remembered: dict[Hashable, dict[Any, np.ndarray]] = {
+            name: {} for name in sample.columns if name not in self._computed
+        }
+        self._remember_levels(sample)
+
+    def encode(self, rows: pd.DataFrame) -> np.ndarray:
+        matrix = self._transform(rows)
+        if self._intake.accepts != "anything":
+            refused = np.isinf(matrix) if self._intake.accepts == "nan" else ~np.isfinite(matrix)
+            if refused.any():
+                row, place = np.argwhere(refused)[0]
+                what = "missing" if np.isnan(matrix[row, place]) else "infinite"
+                name = self._lanes[place].source
+                raise ModelError(f"The model takes no {what} values, but {name!r} has some.")
+        return matrix
+
+    def made_from(self, name: Hashable) -> np.ndarray:
+        return self._places[name]
+
+    def encode_column(self, name: Hashable, cells: Any) -> np.ndarray:
+        if name in self._computed:
+            return self._compute(name, cells)
+        known, keys = self._remembered[name], _keys(cells)
+        if keys and all(key in known for key in keys):
+            return np.array([known[key] for key in keys])
+        return self._transform_columns({name: cells}, len(cells))[:, self._places[name]]
+
+    def is_monotone(self, name: Hashable) -> bool:
+        places = self._places[name].tolist()
+        return all(self._lanes[p].monotone and self._intake.keeps_order(p) for p in places)
+
+    def _transform(self, rows: pd.DataFrame) -> np.ndarray:
+        with model_errors("The model's preprocessing"):
+            table = self._feed(rows)
+            for step in self._steps:
+                table = step.transform(table)
+            return self._intake.matrix(table)
+
+    def _transform_columns(self, columns: dict[Hashable, Any], count: int) -> np.ndarray:
+        """Transform copies of one row that hold these cells, and remember the results."""
+        if not count:
+            return np.empty((0, len(self._lanes)), self.dtype)
+        rows = self._row.iloc[np.zeros(count, np.intp)].reset_index(drop=True)
+        for name, cells in columns.items():
+            rows[name] = pd.Series(cells, dtype=self._row[name].dtype)
+        matrix = self._transform(rows)
+        for name, cells in columns.items():
+            known, made = self._remembered[name], matrix[:, self._places[name]]
+            if (len(known) + count) * (made.shape[1] + 25) <= _MOST_REMEMBERED:
+                known.update(zip(_keys(cells), made, strict=True))
+        return matrix
+
+    def _compute(self, name: Hashable, cells: Any) -> np.ndarray:
+        places = self._places[name].tolist()
+        matrix = np.empty((len(cells), len(places)), self.dtype)
+        if not places:
+            return matrix
+        if isinstance(cells, np.ndarray) and cells.dtype != object:
+            numbers = cells.astype(float, copy=False)
+        else:
+            numbers = pd.Series(cells).to_numpy(float, na_value=np.nan)
+        with np.errstate(over="ignore"):
+            for column, place in enumerate(places):
+                made = self._lanes[place].follow(numbers).astype(self.dtype, copy=False)
+                matrix[:, column] = self._intake.adjust(place, made)
+        return matrix
+
+    def _trusted_recipes(self, sample: pd.DataFrame) -> set[Hashable]:
+        trusted, matrix = set(), None
+        for name, dtype in zip(sample.columns, sample.dtypes, strict=True):
+            places = self._places[name]
+            if not len(places) or (dtype.kind in "iufb" and not self._steps):
+                trusted.add(name)
+            elif dtype != "category" and all(self._lanes[p].recipe is not None for p in places):
+                matrix = self._transform(sample) if matrix is None else matrix
+                with suppress(TypeError, ValueError):  # its cells are not numbers
+                    made = self._compute(name, sample[name].to_numpy())
+                    if np.array_equal(made, matrix[:, places], equal_nan=True):
+                        trusted.add(name)
+        return trusted
+
+    def _remember_levels(self, sample: pd.DataFrame) -> None:
+        """Transform the known levels of every column in one go, so that no diagram has to."""
+        seeds = {name: self._levels(name, sample[name]) for name in self._remembered}
+        seeds = {name: cells for name, cells in seeds.items() if 0 < len(cells) <= _MOST_SEEDS}
+        count = max(map(len, seeds.values()), default=0)
+        with suppress(ModelError):  # a step refuses one of them: it will say so if asked
+            cycled = {name: cells[np.arange(count) % len(cells)] for name, cells in seeds.items()}
+            self._transform_columns(cycled, count)
+
+    def _levels(self, name: Hashable, cells: pd.Series) -> Any:
+        known = next(
+            (self._lanes[p].levels for p in self._places[name] if self._lanes[p].levels), ()
+        )
+        gap = cells[cells.isna()].iloc[:1].tolist()
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            levels = [x for x in cells.cat.categories if not known or x in set(known)]
+            gap = [np.nan] if not known or any(map(pd.isna, known)) else gap
+            return pd.array([*levels, *gap], dtype=cells.dtype)
+        with suppress(TypeError, ValueError):  # an imputer's word for a gap among numbers, say
+            return pd.Series([*known, *gap], dtype=cells.dtype).array
+        return ()
+
+
+def _keys(cells: Any) -> list[Any]:
+    return [_NAN if isinstance(cell, float) and cell != cell else cell for cell in cells.tolist()]

@@ -1,0 +1,40 @@
+"""A lane is one column somewhere in a pipeline: where it came from, and how."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Operation = tuple[Callable[..., np.ndarray], tuple[Any, ...]]
+
+
+class Lane(NamedTuple):
+    source: Hashable  # the user's column
+    recipe: tuple[Operation, ...] | None = ()  # None where only the real steps can make it
+    monotone: bool = True
+    levels: tuple[Any, ...] = ()  # values that an encoder on the way knows
+
+    def then(self, function: Callable[..., np.ndarray], *arguments: Any) -> "Lane":
+        if self.recipe is None:
+            return self
+        return self._replace(recipe=(*self.recipe, (function, arguments)))
+
+    def opaque(self, monotone: bool = False) -> "Lane":
+        return self._replace(recipe=None, monotone=self.monotone and monotone)
+
+    def follow(self, numbers: np.ndarray) -> np.ndarray:
+        for function, arguments in self.recipe or ():
+            numbers = function(numbers, *arguments)
+        return numbers
+
+
+def cast(numbers: np.ndarray, dtype: Any) -> np.ndarray:
+    return numbers.astype(dtype, copy=False)
+
+
+def fill_missing(numbers: np.ndarray, value: float) -> np.ndarray:
+    return np.where(np.isnan(numbers), value, numbers)
+
+
+def zero_to_missing(numbers: np.ndarray) -> np.ndarray:
+    return np.where(numbers == 0, np.nan, numbers)

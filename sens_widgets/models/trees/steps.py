@@ -1,0 +1,155 @@
+"""What each of scikit-learn's column-wise transformers does to its lanes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_array
+
+from sens_widgets.models.lineage import is_a, stock_class
+from sens_widgets.models.trees.lanes import Lane, cast, fill_missing
+
+Lanes = list[Lane]
+_RISING = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.exp, np.expm1, np.arcsinh)
+
+
+def lanes_after(step: Any, lanes: Lanes, before: Any, after: Any) -> Lanes | None:
+    """The step's output lanes, or None if it may mix columns.
+
+    `before` and `after` are a sample of its input and output.
+    """
+    name = (stock_class(step) or "").removeprefix("sklearn.")
+    if name in _SCALERS:
+        # A scaler works in the precision of its output.
+        dtype = (after if sparse.issparse(after) else np.asarray(after)).dtype.type
+        operations = _SCALERS[name](step, sparse.issparse(before))
+        if name == "StandardScaler" and not sparse.issparse(before):  # it alone rounds its operands
+            operations = [(function, operands.astype(dtype)) for function, operands in operations]
+        return _scaled(lanes, operations, dtype)
+    if name and is_a(step, "sklearn.SelectorMixin"):
+        return [lanes[place] for place in step.get_support(indices=True)]
+    return _OTHERS[name](step, lanes) if name in _OTHERS else None
+
+
+def _scaled(lanes: Lanes, operations: list[tuple], dtype: type) -> Lanes:
+    lanes = [lane.then(cast, dtype) for lane in lanes]
+    for function, operands in operations:
+        each = np.broadcast_to(operands, len(lanes))
+        lanes = [
+            lane.then(function, x).then(cast, dtype) for lane, x in zip(lanes, each, strict=True)
+        ]
+    return lanes
+
+
+def _shift_and_divide(centre: Any, scale: Any, is_sparse: bool) -> list[tuple]:
+    operations: list[tuple] = [] if centre is None else [(np.subtract, centre)]
+    if scale is not None:
+        operations.append((np.multiply, 1 / scale) if is_sparse else (np.divide, scale))
+    return operations
+
+
+def _clip(step: Any, low: float, high: float) -> list[tuple]:
+    return [(np.maximum, low), (np.minimum, high)] if getattr(step, "clip", False) else []
+
+
+def _standard(step: Any, is_sparse: bool) -> list[tuple]:
+    return _shift_and_divide(step.mean_ if step.with_mean else None, step.scale_, is_sparse)
+
+
+def _robust(step: Any, is_sparse: bool) -> list[tuple]:
+    return _shift_and_divide(step.center_, step.scale_, is_sparse)
+
+
+def _max_abs(step: Any, is_sparse: bool) -> list[tuple]:
+    return _shift_and_divide(None, step.scale_, is_sparse) + _clip(step, -1, 1)
+
+
+def _min_max(step: Any, is_sparse: bool) -> list[tuple]:
+    return [(np.multiply, step.scale_), (np.add, step.min_), *_clip(step, *step.feature_range)]
+
+
+def _imputed(step: Any, lanes: Lanes) -> Lanes:
+    filled = []
+    for lane, value in zip(lanes, step.statistics_, strict=True):
+        if value is None or not pd.isna(value) or step.keep_empty_features:
+            simple = _marks_nan(step) and isinstance(value, int | float | np.number)
+            filled.append(lane.then(fill_missing, value) if simple else lane.opaque())
+    return filled + (_indicated(step.indicator_, lanes) if step.add_indicator else [])
+
+
+def _indicated(step: Any, lanes: Lanes) -> Lanes:
+    chosen = [lanes[place] for place in step.features_]
+    if not _marks_nan(step):
+        return [lane.opaque() for lane in chosen]
+    return [lane.then(np.isnan).then(cast, float) for lane in chosen]
+
+
+def _marks_nan(step: Any) -> bool:
+    return step.missing_values is not None and pd.isna(step.missing_values)
+
+
+def _encoded(step: Any, lanes: Lanes, widths: Any) -> Lanes:
+    return [
+        lane.opaque()._replace(levels=lane.levels or tuple(levels))
+        for lane, levels, width in zip(lanes, step.categories_, widths, strict=True)
+        for _ in range(width)
+    ]
+
+
+def _one_hot(step: Any, lanes: Lanes) -> Lanes:
+    return _encoded(step, lanes, step._n_features_outs)  # after dropping and grouping levels
+
+
+def _ordinal(step: Any, lanes: Lanes) -> Lanes:
+    return _encoded(step, lanes, [1] * len(lanes))
+
+
+def _target(step: Any, lanes: Lanes) -> Lanes:
+    return _encoded(step, lanes, [len(step.encodings_) // len(lanes)] * len(lanes))
+
+
+def _rising(step: Any, lanes: Lanes) -> Lanes:
+    return [lane.opaque(monotone=True) for lane in lanes]
+
+
+def _binned(step: Any, lanes: Lanes) -> Lanes:
+    if step.encode == "ordinal":
+        return _rising(step, lanes)
+    return [lane.opaque() for lane, n in zip(lanes, step.n_bins_, strict=True) for _ in range(n)]
+
+
+def _splines(step: Any, lanes: Lanes) -> Lanes:
+    return [lane.opaque() for lane in lanes for _ in range(step.n_features_out_ // len(lanes))]
+
+
+def _function(step: Any, lanes: Lanes) -> Lanes | None:
+    function = step.func
+    if function is None or (isinstance(function, partial) and function.func is check_array):
+        return lanes
+    if isinstance(function, np.ufunc) and function.nin == 1 and not step.kw_args:
+        return [lane.opaque(monotone=function in _RISING) for lane in lanes]
+    return None
+
+
+_SCALERS = {
+    "StandardScaler": _standard,
+    "RobustScaler": _robust,
+    "MaxAbsScaler": _max_abs,
+    "MinMaxScaler": _min_max,
+}
+_OTHERS: dict[str, Callable[[Any, Lanes], Lanes | None]] = {
+    "SimpleImputer": _imputed,
+    "MissingIndicator": _indicated,
+    "OneHotEncoder": _one_hot,
+    "OrdinalEncoder": _ordinal,
+    "TargetEncoder": _target,
+    "Binarizer": _rising,
+    "PowerTransformer": _rising,
+    "QuantileTransformer": _rising,
+    "KBinsDiscretizer": _binned,
+    "SplineTransformer": _splines,
+    "FunctionTransformer": _function,
+}
