@@ -22,8 +22,8 @@ def match(
 
     `table` is the user's container for `frame`.
     """
-    reader = _first_reader(layers)
-    names, count = _fitted_columns(reader)
+    reader = first_reader(layers)
+    names, count = fitted_columns(reader)
     columns, copy = tuple(frame.columns), not only_reads(layers)
     if names is not None and (isinstance(table, pd.DataFrame) or is_polars(table)):
         inputs = _by_name(names, columns, _dropped(reader))
@@ -47,7 +47,7 @@ def match(
     return columns, [feed_like(table, columns, copy)]
 
 
-def _first_reader(layers: Layers) -> Any:
+def first_reader(layers: Layers) -> Any:
     """The estimator that meets the rows first."""
     first = layers.steps[0] if layers.steps else layers.core
     if is_a(first, "sklearn.Pipeline"):  # a subclass, or a pipeline of transformers
@@ -56,7 +56,7 @@ def _first_reader(layers: Layers) -> Any:
         first = first.regressor_
     else:
         return first
-    return _first_reader(unwrap(first))
+    return first_reader(unwrap(first))
 
 
 def _reads_categories(model: Any, frame: pd.DataFrame) -> bool:
@@ -64,7 +64,7 @@ def _reads_categories(model: Any, frame: pd.DataFrame) -> bool:
     return bool(booster_library(model)) and any(dtype == "category" for dtype in frame.dtypes)
 
 
-def _fitted_columns(model: Any) -> tuple[list[str] | None, int | None]:
+def fitted_columns(model: Any) -> tuple[list[str] | None, int | None]:
     """The names and the number of the columns seen at fit, where the model recorded them."""
     library = booster_library(model)
     if library == "xgboost":

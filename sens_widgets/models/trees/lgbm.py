@@ -48,6 +48,7 @@ def read_lightgbm(model: Any, watch: Watch) -> Parts:
         raise NotTrees("its leaves are linear models (linear_tree=True)")
     width = booster.num_model_per_iteration()
     ensemble, zero_missing = _join(trees, width, averaged="\naverage_output\n" in header)
+    watch.reading(partial(booster.get_leaf_output, 0, 0))  # another model may be loaded in place
     codes = frozenset(ensemble.column[ensemble.category_set >= 0].tolist())
     intake = partial(_intake, booster.pandas_categorical, zero_missing, codes)
     return Parts(ensemble, intake, _link(*lightgbm_objective(header)))
