@@ -1,15 +1,20 @@
 """What every result has: settings, a frame, a picture, a sentence and a notebook repr."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
+from datetime import date
 from html import escape
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from sens_widgets.charts.records import Chart
+from sens_widgets.table.grids import Grid
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,7 +71,7 @@ class Result(ABC):
     @property
     def settings(self) -> MappingProxyType[str, Any]:
         named = dict(zip(self.origin.names, self.origin.positional, strict=False))
-        return MappingProxyType(named | dict(self.origin.keywords))
+        return MappingProxyType(deepcopy(named | dict(self.origin.keywords)))
 
     @property
     def code(self) -> str:
@@ -94,3 +99,38 @@ class Result(ABC):
             f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(self.summary)}</p>'
             f"{image_tag(self.chart())}{self.to_frame().to_html(max_rows=10)}</div>"
         )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OnGrid(Result):
+    """A result about one target feature."""
+
+    points: Grid
+
+    @property
+    def feature(self) -> Hashable:
+        return self.points.column.name
+
+    @property
+    def grid(self) -> np.ndarray:
+        return self.points.values
+
+    def step_columns(self) -> dict[str, np.ndarray]:
+        """The columns that name each step, or each level, in a frame."""
+        grid = self.grid
+        return (
+            {"start": grid[:-1], "end": grid[1:]} if self.points.column.ordered else {"level": grid}
+        )
+
+
+def plain(value: Any) -> Any:
+    """An argument as plain Python that later edits do not reach and whose repr can be typed."""
+    if isinstance(value, str | int | None):
+        return str(value) if isinstance(value, np.str_) else value
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.datetime64 | date):
+        return str(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return tuple(map(plain, value)) if is_list_like(value) else value

@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
 
+from pandas.api.types import is_list_like
+
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:
     if (
@@ -27,6 +29,11 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {listing(choices)}; got {value!r}.")
     return value
+
+
+def names_in(names: Any) -> list[Any]:
+    """One name or several, without repeats."""
+    return list(dict.fromkeys(names)) if is_list_like(names) else [names]
 
 
 def listing(items: Iterable[Any], most: int = 12) -> str:

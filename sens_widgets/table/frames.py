@@ -1,5 +1,6 @@
 """Whatever table the user brings, as a pandas frame of our own."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -37,3 +38,13 @@ def as_frame(table: Any, name: str = "X") -> pd.DataFrame:
 
 def is_polars(table: Any) -> bool:
     return type(table).__module__.startswith("polars.") and type(table).__name__ == "DataFrame"
+
+
+def spread_rows(frame: pd.DataFrame, count: int) -> pd.DataFrame:
+    """`count` rows from all over the frame, some twice if it has fewer."""
+    return frame.take(np.arange(count) * len(frame) // count).reset_index(drop=True)
+
+
+def set_cells(frame: pd.DataFrame, name: Hashable, cells: Any) -> None:
+    """Replace a column of a frame of our own, without pandas guessing another dtype."""
+    frame[name] = pd.Series(cells, index=frame.index, dtype=cells.dtype, copy=False)

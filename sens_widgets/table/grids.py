@@ -1,5 +1,6 @@
 """The points along which a feature moves (eq. 3-4 of the sensitivity paper)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +47,15 @@ class Grid:
         span = float(gaps.min()) if len(gaps) else None
         return tuple(self.column.text(position, span) for position in self.positions)
 
+    def shares(self, positions: np.ndarray) -> np.ndarray:
+        """The share of `positions` in each step, or at each level of an unordered category."""
+        if not self.column.ordered:
+            return np.array([np.mean(positions == level) for level in self.positions])
+        seen = np.sort(positions)
+        below = seen.searchsorted(self.positions)
+        below[-1] = seen.searchsorted(self.positions[-1], "right")
+        return (below[1:] - below[:-1]) / len(seen)
+
 
 def make_grid(table: Table, column: Column, rho: Any = 100, grid: Any = "uniform") -> Grid:
     """The grid of a target feature; `grid` is "uniform", "quantile" or the values themselves."""
@@ -68,9 +78,16 @@ def make_pins(table: Table, column: Column, n: Any) -> Grid:
     return Grid(column, _positions_of(column, n, "n", MAX_PINS))
 
 
-def make_point(column: Column, value: Any) -> Grid:
-    """A feature held at one value."""
-    return Grid(column, _positions_of(column, [value], "given", 1))
+def make_given(table: Table, target: Column, given: Any) -> tuple[Grid, ...]:
+    """A grid of one point for each feature that `given` holds at a value."""
+    if given is None:
+        return ()
+    if not isinstance(given, Mapping):
+        raise ValueError(f"given must be a dict of features and values; got {given!r}.")
+    if target.name in given:
+        raise ValueError(f"given holds {target.name!r}, which is the feature being swept.")
+    held = {table.column(name): [value] for name, value in given.items()}
+    return tuple(Grid(c, _positions_of(c, values, "given", 1)) for c, values in held.items())
 
 
 def _spaced(table: Table, column: Column, steps: int, spacing: str) -> Grid:

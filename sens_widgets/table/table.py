@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sens_widgets.table.checks import listing, suggestion
+from sens_widgets.table.checks import listing, names_in, suggestion
 from sens_widgets.table.columns import Column
 from sens_widgets.table.profile import NotAFeature, profile
 
@@ -25,6 +26,14 @@ class Table:
         if isinstance(name, Hashable) and name in self.skipped:
             raise ValueError(f"Column {name!r} is skipped: {self.skipped[name]}.")
         raise ValueError(f"Unknown feature {name!r}. {suggestion(name, self.columns)}")
+
+    def chosen(self, features: Any) -> list[Column]:
+        """The columns that a `features` argument names: one, several, or None for all."""
+        if features is None:
+            return list(self.columns.values())
+        if not (names := names_in(features)):
+            raise ValueError("features is empty; name at least one, or pass None for all.")
+        return [self.column(name) for name in names]
 
     def positions(self, column: Column) -> np.ndarray:
         return column.encode(self.rows[column.name])

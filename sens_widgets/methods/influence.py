@@ -1,0 +1,144 @@
+"""How a feature's diagram depends on another feature (eq. 10)."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.charts.records import Chart
+from sens_widgets.methods.pictures.influence import diagrams_chart, distance_chart, heat_chart
+from sens_widgets.methods.result import OnGrid, Origin
+from sens_widgets.models.outputs import Measure
+from sens_widgets.sweep.changes import change, step_differences, step_sums
+from sens_widgets.sweep.engine import Curves, Request
+from sens_widgets.sweep.sweeper import Job, Sweeper
+from sens_widgets.table.columns import number_text
+from sens_widgets.table.grids import Grid
+
+_ROW_PREDICTIONS = 16_384  # past this, a row's pinned values are swept a few at a time
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Influence(OnGrid):
+    pins: Grid
+    values: np.ndarray  # (n, steps): the diagram with `by` pinned at each of `by_values`
+    baseline: np.ndarray  # the diagram of the rows as they are
+    distance: np.ndarray  # (n,)
+    interaction: float
+    measured: str
+
+    @property
+    def by(self) -> Hashable:
+        return self.pins.column.name
+
+    @property
+    def by_values(self) -> np.ndarray:
+        return self.pins.values
+
+    @property
+    def strength(self) -> float:
+        return float(self.distance.mean())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A line for each pinned value and step."""
+        n_pins, n_steps = self.values.shape
+        steps = {name: np.tile(cells, n_pins) for name, cells in self.step_columns().items()}
+        return pd.DataFrame(
+            {
+                "by_value": np.repeat(self.by_values, n_steps),
+                **steps,
+                "value": self.values.ravel(),
+                "baseline": np.tile(self.baseline, n_pins),
+                "distance": np.repeat(self.distance, n_steps),
+            }
+        )
+
+    def chart(self) -> Chart:
+        return distance_chart(self)
+
+    def diagrams_chart(self, pinned: int | None = None) -> Chart:
+        return diagrams_chart(self, pinned)
+
+    def heat_chart(self) -> Chart:
+        return heat_chart(self)
+
+    def _finding(self) -> str:
+        total, furthest = self.baseline.sum(), int(self.distance.argmax())
+        rounding = 1e-9 * total
+        if self.distance[furthest] > rounding:
+            share = f" ({self.distance[furthest] / total:.0%} of its size)" if total else ""
+            return (
+                f"The diagram of {self.feature} changes most when {self.by} is "
+                f"{self.pins.labels[furthest]}: by {number_text(self.distance[furthest])}{share}."
+            )
+        if self.interaction > rounding:
+            moves = f"{self.feature} moves the {self.measured}"
+            return f"{self.by} changes which way {moves}, but not how far."
+        return f"The sensitivity to {self.feature} does not depend on {self.by}."
+
+
+def influence(
+    sweeper: Sweeper, grid: Grid, pins: Grid, measure: Measure, origin: Origin
+) -> Influence:
+    if pins.column is grid.column:
+        raise ValueError(
+            f"by must be another feature than the target; got {grid.column.name!r} twice."
+        )
+    means = sweeper.means(influence_jobs(sweeper, grid, pins, measure))
+    return influence_from(means, grid, pins, measure, origin)
+
+
+def influence_jobs(sweeper: Sweeper, grid: Grid, pins: Grid, measure: Measure) -> list[Job]:
+    size = max(_ROW_PREDICTIONS // (len(grid) * len(sweeper.outputs.labels)), 1)
+    jobs = []
+    for start in range(0, len(pins), size):
+        some = Grid(pins.column, pins.positions[start : start + size])
+        requests = (Request((grid,)), Request((grid,), some))
+        if grid.column.ordered:
+            jobs.append(Job(requests, partial(_reduce_steps, measure)))
+        else:
+            jobs.append(
+                Job((*requests, Request(), Request(pins=some)), partial(_reduce_levels, measure))
+            )
+    return jobs
+
+
+def influence_from(
+    means: list[np.ndarray], grid: Grid, pins: Grid, measure: Measure, origin: Origin
+) -> Influence:
+    """In each of `means` the baseline is the first line, and the interaction the last column."""
+    pinned = np.concatenate([lines[1:] for lines in means])
+    values, baseline = pinned[:, :-1], means[0][0, :-1]
+    return Influence(
+        origin=origin,
+        points=grid,
+        pins=pins,
+        values=values,
+        baseline=baseline,
+        distance=np.abs(values - baseline).sum(axis=1),
+        interaction=float(pinned[:, -1].mean()),
+        measured=measure.name,
+    )
+
+
+def _reduce_steps(measure: Measure, free: Curves, pinned: Curves) -> np.ndarray:
+    _, n_pins, n_points, _ = pinned.values.shape
+    sums = np.zeros((1 + n_pins, n_points))
+    sums[:1, :-1] = step_sums(free.values, measure)[0]
+    sums[1:, :-1] = step_sums(pinned.values, measure)[0]
+    sums[1:, -1] = step_differences(pinned.values, free.values, measure)
+    return sums
+
+
+def _reduce_levels(
+    measure: Measure, free: Curves, pinned: Curves, own: Curves, own_pinned: Curves
+) -> np.ndarray:
+    _, n_pins, n_levels, _ = pinned.values.shape
+    sums = np.zeros((1 + n_pins, n_levels + 1))
+    sums[:1, :-1] = change(own.values, free.values, measure).sum(axis=2)
+    sums[1:, :-1] = change(own_pinned.values, pinned.values, measure).sum(axis=2)
+    apart = change(free.values - own.values, pinned.values - own_pinned.values, measure)
+    sums[1:, -1] = apart.sum(axis=(1, 2))
+    return sums

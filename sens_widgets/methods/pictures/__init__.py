@@ -1,0 +1,1 @@
+"""Each result's picture, as chart records."""

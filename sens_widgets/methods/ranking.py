@@ -1,0 +1,122 @@
+"""Every feature's scores, side by side."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.charts.records import Chart
+from sens_widgets.methods.pictures.ranking import ranking_chart
+from sens_widgets.methods.result import Origin, Result
+from sens_widgets.methods.sensitivity import CHANGE, SubgroupsOf, diagram_job, total_of
+from sens_widgets.models.outputs import Measure
+from sens_widgets.sweep.changes import step_sums
+from sens_widgets.sweep.engine import Curves, Request
+from sens_widgets.sweep.sweeper import Job, Sweeper
+from sens_widgets.table.checks import one_of
+from sens_widgets.table.columns import number_text
+from sens_widgets.table.grids import Grid
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ranking(Result):
+    """An entry for each feature, the greatest score first."""
+
+    features: tuple[Hashable, ...]
+    score: np.ndarray
+    total: np.ndarray
+    peak: np.ndarray
+    peak_at: tuple[Any, ...]  # the middle of the sharpest step
+    steps: np.ndarray
+    measured: str
+
+    def order(self, by: str = "score") -> np.ndarray:
+        """The entries' positions, the greatest first; those without a peak come last."""
+        return np.argsort(-getattr(self, one_of("by", by, ("score", "peak"))), kind="stable")
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {
+            name: getattr(self, name) for name in ("score", "total", "peak", "peak_at", "steps")
+        }
+        return pd.DataFrame(columns, pd.Index(self.features, name="feature", tupleize_cols=False))
+
+    def chart(self, by: str = "score") -> Chart:
+        return ranking_chart(self, by)
+
+    def _finding(self) -> str:
+        if self.total[0] == 0:
+            return f"No feature moves the {self.measured}."
+        finding = (
+            f"{self.features[0]} moves the {self.measured} furthest, "
+            f"by {number_text(self.total[0])} across its range."
+        )
+        sharpest = self.order("peak")[0]
+        if not self.peak[sharpest] > 0:
+            return finding
+        return (
+            f"{finding} The sharpest single step, of {number_text(self.peak[sharpest])}, "
+            f"is in {self.features[sharpest]}."
+        )
+
+
+def ranking(
+    sweeper: Sweeper,
+    grids: Sequence[Grid],
+    measure: Measure,
+    origin: Origin,
+    rho: int,
+    subgroups_of: SubgroupsOf | None = None,
+) -> Ranking:
+    found = {grid: rest for grid, *rest in diagrams(sweeper, grids, measure, subgroups_of)}
+    ranked = sorted(grids, key=lambda grid: -found[grid][1])
+    totals = np.array([found[grid][1] for grid in ranked])
+    peaks = [_peak(grid, found[grid][0]) for grid in ranked]
+    return Ranking(
+        origin=origin,
+        features=tuple(grid.column.name for grid in ranked),
+        score=totals / rho,
+        total=totals,
+        peak=np.array([peak for peak, _ in peaks]),
+        peak_at=tuple(place for _, place in peaks),
+        steps=np.array([len(found[grid][0]) for grid in ranked]),
+        measured=measure.name,
+    )
+
+
+def diagrams(
+    sweeper: Sweeper,
+    grids: Sequence[Grid],
+    measure: Measure,
+    subgroups_of: SubgroupsOf | None = None,
+) -> Iterator[tuple[Grid, np.ndarray, float]]:
+    """Each grid, in no fixed order, with its diagram's values and total; many in one sweep."""
+    plain = [grid for grid in grids if grid.column.ordered and subgroups_of is None]
+    others = [grid for grid in grids if not grid.column.ordered or subgroups_of is not None]
+    groups = sweeper.engine.together(plain)
+    jobs = [Job((Request(group),), partial(_reduce_together, measure)) for group in groups]
+    jobs += [diagram_job(grid, measure, (), subgroups_of) for grid in others]
+    means = sweeper.means(jobs)
+    for group, lines in zip(groups, means, strict=False):
+        for grid, line, total in zip(group, lines, lines.sum(axis=1).tolist(), strict=True):
+            yield grid, line[: len(grid) - 1], total
+    for grid, lines in zip(others, means[len(groups) :], strict=True):
+        yield grid, lines[CHANGE], total_of(grid, lines)
+
+
+def _reduce_together(measure: Measure, curves: Curves) -> np.ndarray:
+    return step_sums(curves.values, measure)[CHANGE]
+
+
+def _peak(grid: Grid, values: np.ndarray) -> tuple[float, Any]:
+    if not grid.column.has_peak:
+        return np.nan, np.nan
+    step = values.argmax()
+    if values[step] == 0:
+        return 0.0, np.nan
+    middle = (grid.positions[step] + grid.positions[step + 1]) / 2
+    return values[step], middle if grid.column.numeric else grid.column.decode(np.array([middle]))[
+        0
+    ]

@@ -1,0 +1,115 @@
+"""How the diagram and its total depend on rho (the paper's RQ 1.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.charts.records import Chart
+from sens_widgets.methods.pictures.segmentation import diagrams_chart, totals_chart
+from sens_widgets.methods.result import Origin, Result
+from sens_widgets.methods.sensitivity import Sensitivity, diagram_job, from_means, total_of
+from sens_widgets.models.outputs import Measure
+from sens_widgets.sweep.sweeper import Sweeper
+from sens_widgets.table.columns import Column, Kind, number_text
+from sens_widgets.table.grids import Grid, make_grid
+
+NEAR_THE_LIMIT = 0.05
+_WINDOW_STEPS = 1000  # a deep forest has too many thresholds for one block to hold
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Segmentation(Result):
+    rhos: np.ndarray
+    totals: np.ndarray
+    diagrams: tuple[Sensitivity, ...]
+    limit: float  # the total as rho grows without end or, unless `exact`, the finest total
+    exact: bool
+
+    @property
+    def recommended(self) -> int | None:
+        """The least rho tried whose total is within 5% of the limit."""
+        near = self._near_the_limit()
+        return int(near.min()) if len(near) else None
+
+    @property
+    def settled(self) -> bool:
+        """Whether a total comes that near; an inexact limit's own total does not count."""
+        near = self._near_the_limit()
+        return len(near) > 0 if self.exact else len(self.rhos) > 1 and self.rhos[-2] in near
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {"total": self.totals, "score": self.totals / self.rhos}
+        peaks = [diagram.peak for diagram in self.diagrams]
+        return pd.DataFrame({"rho": self.rhos, **columns, "peak": peaks})
+
+    def chart(self) -> Chart:
+        return totals_chart(self)
+
+    def diagrams_chart(self) -> Chart:
+        return diagrams_chart(self)
+
+    def _near_the_limit(self) -> np.ndarray:
+        return self.rhos[np.abs(self.totals - self.limit) <= NEAR_THE_LIMIT * self.limit]
+
+    def _finding(self) -> str:
+        column, limit = self.diagrams[0].points.column, number_text(self.limit)
+        if not column.ordered or column.two_valued:
+            return f"ρ makes no difference to {column.name}: its total is {limit}."
+        if self.settled:
+            known = "exact limit" if self.exact else "finest total"
+            return (
+                f"ρ = {self.recommended} is enough for {column.name}: "
+                f"its total is within 5% of the {known}, {limit}."
+            )
+        finest = f"{number_text(self.totals[-1])} at ρ = {self.rhos[-1]}"
+        rest = f", against an exact limit of {limit}" if self.exact else ""
+        return f"The total of {column.name} has not settled: it is {finest}{rest}."
+
+
+def segmentation(
+    sweeper: Sweeper,
+    column: Column,
+    measure: Measure,
+    origin: Origin,
+    diagram_origins: dict[int, Origin],
+) -> Segmentation:
+    """`diagram_origins` has the call that draws each rho's diagram."""
+    rhos = sorted(diagram_origins)
+    grids = [make_grid(sweeper.table, column, rho) for rho in rhos]
+    complete = _has_every_value(grids[-1])
+    windows = [] if complete else _exact_windows(sweeper, column)
+    means = sweeper.means([diagram_job(grid, measure) for grid in [*grids, *windows]])
+    diagrams = tuple(
+        from_means(sweeper, grid, measure, diagram_origins[rho], rho, lines)
+        for rho, grid, lines in zip(rhos, grids, means, strict=False)
+    )
+    return Segmentation(
+        origin=origin,
+        rhos=np.array(rhos),
+        totals=np.array([diagram.total for diagram in diagrams]),
+        diagrams=diagrams,
+        limit=sum(map(total_of, windows, means[len(rhos) :])) if windows else diagrams[-1].total,
+        exact=complete or bool(windows),
+    )
+
+
+def _has_every_value(grid: Grid) -> bool:
+    column = grid.column
+    countable = column.kind in (Kind.INTEGER, Kind.ORDERED)
+    return (
+        not column.ordered
+        or column.two_valued
+        or (countable and len(grid) > column.high - column.low)
+    )
+
+
+def _exact_windows(sweeper: Sweeper, column: Column) -> Sequence[Grid]:
+    """A grid with a point between each two thresholds, in pieces; none if they are unknown."""
+    crossings = sweeper.engine.crossings(column)
+    if crossings is None:
+        return []
+    points = np.unique([column.low, *crossings.after, column.high])
+    starts = range(0, len(points) - 1, _WINDOW_STEPS)
+    return [Grid(column, points[start : start + _WINDOW_STEPS + 1]) for start in starts]

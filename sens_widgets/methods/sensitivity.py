@@ -1,0 +1,211 @@
+"""The sensitivity diagram (eq. 7-9)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.charts.records import Chart
+from sens_widgets.methods.pictures.sensitivity import diagram_chart
+from sens_widgets.methods.result import OnGrid, Origin
+from sens_widgets.models.outputs import Measure
+from sens_widgets.sweep.changes import change, step_sums
+from sens_widgets.sweep.engine import Curves, Request
+from sens_widgets.sweep.sweeper import Job, Sweeper
+from sens_widgets.table.columns import Column, number_text
+from sens_widgets.table.grids import Grid
+
+if TYPE_CHECKING:
+    from sens_widgets.removal.subgroups import Subgroups
+
+SubgroupsOf = Callable[[Column], "Subgroups"]
+# What a block reduces to: a line for each of these, and a column for each step or level.
+CHANGE, SQUARE, FLIP, SUPPORT, WIDEST = range(5)
+_NORMAL_95 = 1.959964
+_SENSITIVE = 2.0  # times the feature's mean change over a step of that width
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Sensitivity(OnGrid):
+    """A value for each step of the grid or, for an unordered category, for each level."""
+
+    values: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    flips: np.ndarray | None  # None for a regressor
+    support: np.ndarray | None  # None unless the removal is observational
+    row_shares: np.ndarray  # the share of the rows that lie in each step
+    total: float
+    score: float
+    measured: str  # what changes: "prediction", "probability of class yes"
+
+    @property
+    def peak(self) -> float:
+        return float(self.values.max()) if self.points.column.has_peak else float("nan")
+
+    def ranges(self) -> pd.DataFrame:
+        """The runs of steps over twice as steep as the feature's mean, the largest first."""
+        starts, ends = self.sensitive_runs()
+        runs = [slice(start, end) for start, end in zip(starts, ends, strict=True)]
+        return pd.DataFrame(
+            {
+                "start": self.grid[starts],
+                "end": self.grid[ends],
+                "share_of_total": np.array([self.values[run].sum() for run in runs]) / self.total,
+                "share_of_rows": np.array([self.row_shares[run].sum() for run in runs]),
+            }
+        )
+
+    def sensitive_runs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The grid positions at which the runs of `ranges` start and end."""
+        if not self.points.column.ordered:
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        widths = np.diff(self.points.positions)
+        steep = self.values > _SENSITIVE * self.total * (widths / widths.sum())
+        starts, ends = np.flatnonzero(np.diff(steep, prepend=False, append=False)).reshape(-1, 2).T
+        travelled = np.append(0.0, np.cumsum(self.values))
+        order = np.argsort(travelled[starts] - travelled[ends], kind="stable")
+        return starts[order], ends[order]
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {"value": self.values, "low": self.low, "high": self.high}
+        optional = {"flips": self.flips, "support": self.support}
+        present = {name: values for name, values in optional.items() if values is not None}
+        return pd.DataFrame(self.step_columns() | columns | present)
+
+    def chart(
+        self, against: "Sensitivity | None" = None, support: np.ndarray | None = None
+    ) -> Chart:
+        return diagram_chart(self, against, self.support if support is None else support)
+
+    def _finding(self) -> str:
+        moved = f"the {self.measured}"
+        if self.total == 0:
+            return f"Changing {self.feature} does not move {moved}."
+        top, labels = int(self.values.argmax()), self.points.labels
+        size = number_text(self.values[top])
+        flips = "" if self.flips is None else f" and flips {self.flips[top]:.1%} of the decisions"
+        if not self.points.column.ordered:
+            left_out = self.points.levels_left_out
+            note = f" These are the {len(labels)} most frequent of {len(labels) + left_out} levels."
+            return (
+                f"Setting {self.feature} to {labels[top]} moves {moved} most, "
+                f"by {size} on average{flips}.{note if left_out else ''}"
+            )
+        step = f"from {labels[top]} to {labels[top + 1]}"
+        if len(self.values) == 1:
+            return f"Changing {self.feature} {step} moves {moved} by {size} on average{flips}."
+        whole = f"Across {self.feature}, the steps move {moved} by {number_text(self.total)} in all"
+        if self.points.column.has_peak and not len(self.sensitive_runs()[0]):
+            return f"{whole}, and no range stands out."
+        return f"{whole}. The sharpest, {step}, moves it by {size}{flips}."
+
+
+def sensitivity(
+    sweeper: Sweeper,
+    grid: Grid,
+    measure: Measure,
+    origin: Origin,
+    rho: int,
+    given: Sequence[Grid] = (),
+    subgroups_of: SubgroupsOf | None = None,
+) -> Sensitivity:
+    [means] = sweeper.means([diagram_job(grid, measure, given, subgroups_of)])
+    return from_means(sweeper, grid, measure, origin, rho, means, subgroups_of is not None)
+
+
+def diagram_job(
+    grid: Grid,
+    measure: Measure,
+    given: Sequence[Grid] = (),
+    subgroups_of: SubgroupsOf | None = None,
+) -> Job:
+    requests: tuple[Request, ...] = (Request((grid,), given=tuple(given)),)
+    reduce: Any = _reduce_steps
+    if not grid.column.ordered:
+        requests, reduce = (*requests, Request(given=tuple(given))), _reduce_levels
+    if subgroups_of is None:
+        return Job(requests, partial(reduce, measure, None))
+    groups, plausible = subgroups_of(grid.column).plausible_steps(grid)
+    return Job(requests, partial(reduce, measure, plausible), (groups,))
+
+
+def total_of(grid: Grid, means: np.ndarray) -> float:
+    return float(means[CHANGE].sum() if grid.column.ordered else means[WIDEST, 0])
+
+
+def from_means(
+    sweeper: Sweeper,
+    grid: Grid,
+    measure: Measure,
+    origin: Origin,
+    rho: int,
+    means: np.ndarray,
+    observational: bool = False,
+) -> Sensitivity:
+    values, total = means[CHANGE], total_of(grid, means)
+    variance = means[SQUARE] - values**2
+    variance[variance < 1e-13 * means[SQUARE]] = 0.0  # what is left there is rounding
+    margin = _NORMAL_95 * np.sqrt(variance / max(sweeper.n_rows - 1, 1))
+    return Sensitivity(
+        origin=origin,
+        points=grid,
+        values=values,
+        low=np.maximum(values - margin, 0.0),
+        high=values + margin,
+        flips=means[FLIP] if sweeper.outputs.classifies else None,
+        support=means[SUPPORT] if observational else None,
+        row_shares=grid.shares(sweeper.table.positions(grid.column)),
+        total=total,
+        score=total / rho,
+        measured=measure.name,
+    )
+
+
+def _reduce_steps(
+    measure: Measure, plausible: np.ndarray | None, curves: Curves, groups: np.ndarray | None = None
+) -> np.ndarray:
+    counted = None if plausible is None else plausible[groups].T
+    sums = np.zeros((WIDEST, curves.values.shape[2] - 1))
+    sums[[CHANGE, SQUARE]] = step_sums(curves.values, measure, counted)[:, 0]
+    if curves.decisions is not None:
+        flipped = curves.decisions[0, 1:] != curves.decisions[0, :-1]
+        sums[FLIP] = np.count_nonzero(flipped if counted is None else flipped & counted, axis=1)
+    if counted is not None:
+        sums[SUPPORT] = counted.sum(axis=1)
+    return sums
+
+
+def _reduce_levels(
+    measure: Measure,
+    plausible: np.ndarray | None,
+    curves: Curves,
+    own: Curves,
+    groups: np.ndarray | None = None,
+) -> np.ndarray:
+    values = curves.values[:, 0]
+    counted = np.ones(values.shape[1:], bool) if plausible is None else plausible[groups].T
+    changes = change(own.values[:, 0], values, measure) * counted
+    sums = np.zeros((WIDEST + 1, len(changes)))
+    sums[CHANGE], sums[SQUARE] = changes.sum(axis=1), (changes**2).sum(axis=1)
+    if curves.decisions is not None and own.decisions is not None:
+        sums[FLIP] = np.count_nonzero((curves.decisions[0] != own.decisions[0]) & counted, axis=1)
+    sums[SUPPORT] = counted.sum(axis=1)
+    sums[WIDEST] = _widest(values, counted, measure).sum()
+    return sums
+
+
+def _widest(values: np.ndarray, counted: np.ndarray, measure: Measure) -> np.ndarray:
+    """For each row, the greatest change between two of its counted levels."""
+    if measure.single:
+        levels = values[measure.first]
+        highest = levels.max(axis=0, where=counted, initial=-np.inf)
+        return np.maximum(highest - levels.min(axis=0, where=counted, initial=np.inf), 0.0)
+    widest = np.zeros(values.shape[2])
+    for level in range(1, values.shape[1]):
+        apart = change(values[:, :level], values[:, level, None], measure)
+        widest = np.maximum(widest, (apart * (counted[:level] & counted[level])).max(axis=0))
+    return widest

@@ -1,0 +1,132 @@
+"""The engine for any model: build the swept rows and call its own predict."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.adapter import Adapter, ModelError
+from sens_widgets.sweep.engine import Curves, Request, Rows, agree, changed_model, even_blocks
+from sens_widgets.table.columns import Column
+from sens_widgets.table.frames import set_cells, spread_rows
+from sens_widgets.table.grids import Grid
+
+_WITNESS_ROWS = 8
+_TIMED_ROWS = 512
+_BLOCK_PREDICTIONS = 2**16
+_BLOCK_CELLS = 2**22
+_BLOCK_SECONDS = 0.25  # a block is the unit of progress and of cancellation
+
+
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    frame: pd.DataFrame
+
+    def take(self, rows: Rows) -> pd.DataFrame:
+        return self.frame.iloc[rows]
+
+
+class BatchedEngine:
+    name = "batched"
+
+    def __init__(self, adapter: Adapter, rows: pd.DataFrame) -> None:
+        self._adapter = adapter
+        self.multithreaded = adapter.multithreaded
+        self._witnesses = spread_rows(rows, min(_WITNESS_ROWS, len(rows)))
+        self._expected = adapter.predict(self._witnesses)
+        started = time.perf_counter()
+        if not self._predicts_as_before():
+            raise ModelError(
+                f"The {adapter.name} gives different predictions for the same rows from call to "
+                "call, and that noise would read as sensitivity. Fix its seed or turn off dropout."
+            )
+        call_seconds = time.perf_counter() - started
+        self.seconds_per_prediction = self._time_predictions(call_seconds)
+        affordable = max(_BLOCK_SECONDS, 20 * call_seconds) / self.seconds_per_prediction
+        widest = max(rows.shape[1], len(adapter.outputs.labels))
+        self._block_predictions = int(min(_BLOCK_PREDICTIONS, _BLOCK_CELLS / widest, affordable))
+
+    def check_current(self) -> None:
+        try:
+            current = self._predicts_as_before()
+        except ModelError as error:
+            raise ModelError(
+                f"{error} It predicted these rows when the Analysis was made; "
+                "if it was refitted since, make a new Analysis."
+            ) from error
+        if not current:
+            raise changed_model(self._adapter.name)
+
+    def store(self, rows: pd.DataFrame) -> _Frame:
+        return _Frame(rows)
+
+    def block_rows(self, n_rows: int, n_points: int) -> int:
+        most = self._block_predictions // n_points
+        return n_rows if self.multithreaded and n_rows <= most else even_blocks(n_rows, most)
+
+    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+        return [(grid,) for grid in grids]
+
+    def plan(self, request: Request) -> Request:
+        return request
+
+    def crossings(self, column: Column) -> None:
+        return None
+
+    def sweep(self, plan: Request, rows: pd.DataFrame) -> Curves:
+        n_curves, n_points = plan.shape
+        # Each row's points stay together: a model predicts runs of like rows faster.
+        row, curve, point = np.indices((len(rows), n_curves, n_points)).reshape(3, -1)
+        moves = [(grid, point) for grid in plan.grids]
+        moves += [(grid, np.zeros_like(row)) for grid in plan.given]
+        moves += [] if plan.pins is None else [(plan.pins, curve)]
+        swept = rows.take(row)
+        swept.index = pd.RangeIndex(len(swept))
+        for grid, places in moves:
+            set_cells(swept, grid.column.name, grid.cells.take(places))
+        try:
+            values, decisions = self._adapter.predict(swept)
+        except ModelError as error:
+            bad = self._first_refused(swept) if error.row is None else error.row
+            if bad is None:
+                raise
+            where = [f"{g.column.name} = {g.labels[places[bad]]}" for g, places in moves]
+            raise ModelError(
+                f"{str(error).rstrip('.')} (for row {rows.index[[row[bad]]].tolist()[0]!r}"
+                f"{' with ' * bool(where)}{' and '.join(where)})."
+            ) from error
+        shape = (len(rows), n_curves, n_points)
+        return Curves(
+            np.ascontiguousarray(values.reshape(*shape, -1).transpose(3, 1, 2, 0)),
+            None if decisions is None else decisions.reshape(shape).transpose(1, 2, 0),
+        )
+
+    def _first_refused(self, swept: pd.DataFrame) -> int | None:
+        """Halve a batch that made the model raise down to the row at fault, if one is."""
+        start, end = 0, len(swept)
+        while end - start > 1:
+            middle = (start + end) // 2
+            start, end = (start, middle) if self._refuses(swept[start:middle]) else (middle, end)
+        return start if self._refuses(swept[start:end]) else None
+
+    def _refuses(self, rows: pd.DataFrame) -> bool:
+        try:
+            self._adapter.predict(rows)
+        except ModelError:
+            return True
+        return False
+
+    def _predicts_as_before(self) -> bool:
+        now = self._adapter.predict(self._witnesses)
+        return agree(self._expected.values, now.values, self._adapter.tolerance)
+
+    def _time_predictions(self, call_seconds: float) -> float:
+        """The cost of one more row in a batch, from a batch that takes at most a moment."""
+        few = len(self._witnesses)
+        count = int(np.clip(few * 0.2 / call_seconds, 2 * few, _TIMED_ROWS))
+        batch = self._witnesses.take(np.arange(count) % few)
+        started = time.perf_counter()
+        self._adapter.predict(batch)
+        return max((time.perf_counter() - started - call_seconds) / (count - few), 1e-8)

@@ -1,0 +1,99 @@
+"""What an engine is asked, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.adapter import ModelError
+from sens_widgets.table.columns import Column
+from sens_widgets.table.grids import Grid
+
+Rows = slice | np.ndarray  # positions in the table
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """One sweep: a curve for each row and, in it, for each value of `pins` or each of `grids`.
+
+    Several grids are swept one at a time, and must be a group from `Engine.together`; a short one
+    repeats its last point. With no grid, the only point is the row itself.
+    """
+
+    grids: tuple[Grid, ...] = ()
+    pins: Grid | None = None
+    given: tuple[Grid, ...] = ()  # features held at one value
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(curves, points)"""
+        n_curves = max(len(self.grids), 1) if self.pins is None else len(self.pins)
+        return n_curves, max(map(len, self.grids), default=1)
+
+
+class Curves(NamedTuple):
+    """A block of a sweep. Rows come last, so that reductions run along memory."""
+
+    values: np.ndarray  # (outputs, curves, points, rows)
+    decisions: np.ndarray | None  # (curves, points, rows)
+
+
+class Crossings(NamedTuple):
+    """For each threshold on a feature, in order, the nearest position on either side of it."""
+
+    before: np.ndarray
+    after: np.ndarray
+
+
+class RowStore(Protocol):
+    def take(self, rows: Rows) -> Any:
+        """Some of the rows, in the form that the engine sweeps."""
+
+
+class Engine(Protocol):
+    """Holds the model and no rows, so that it travels to a worker once."""
+
+    name: str
+    seconds_per_prediction: float
+    multithreaded: bool
+
+    def check_current(self) -> None:
+        """Raise if the model has changed since it was bound."""
+
+    def store(self, rows: pd.DataFrame) -> RowStore: ...
+
+    def block_rows(self, n_rows: int, n_points: int) -> int:
+        """How many rows a block holds when each is swept over this many points."""
+
+    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+        """The grids, in the groups that one request can sweep."""
+
+    def plan(self, request: Request) -> Any:
+        """The work on a request that all blocks share."""
+
+    def sweep(self, plan: Any, rows: Any) -> Curves: ...
+
+    def crossings(self, column: Column) -> Crossings | None:
+        """Every place in a numeric feature's range where the prediction can change, if known."""
+
+
+def changed_model(name: str) -> ModelError:
+    return ModelError(
+        f"The {name} has been refitted or changed since this Analysis was made. "
+        "Make a new Analysis for the new model."
+    )
+
+
+def agree(first: np.ndarray, second: np.ndarray, tolerance: float) -> bool:
+    """Whether two sets of predictions differ by no more than rounding."""
+    if first.shape != second.shape:
+        return False
+    return bool(np.abs(first - second).max() <= tolerance * np.abs(first).max())
+
+
+def even_blocks(n_units: int, most: int) -> int:
+    """The size of equal blocks of at most `most` units: an even number of them, to share out."""
+    n_blocks = -(-n_units // max(most, 1))
+    return -(-n_units // (n_blocks + n_blocks % 2))

@@ -1,0 +1,87 @@
+"""An engine bound to a table: it cuts jobs into blocks of rows and gathers what they reduce to."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from sens_widgets.models.outputs import Outputs
+from sens_widgets.sweep.engine import Engine, Request, Rows, RowStore
+from sens_widgets.sweep.progress import tracked
+from sens_widgets.sweep.runner import Runner
+from sens_widgets.table.table import Table
+
+MAX_ROW_PREDICTIONS = 250_000  # grid points x outputs for one row
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """For each block, `reduce` gets the curves of each request and then its share of `per_row`.
+
+    `reduce` may run on another machine: it must be picklable, and should return little.
+    """
+
+    requests: tuple[Request, ...]
+    reduce: Callable[..., Any]
+    per_row: tuple[np.ndarray, ...] = ()  # each has an entry for every row of the table
+    rows: np.ndarray | None = None  # the positions to sweep, if not all
+
+
+class Sweeper:
+    def __init__(self, engine: Engine, runner: Runner, table: Table, outputs: Outputs) -> None:
+        self.engine, self.table, self.outputs, self._runner = engine, table, outputs, runner
+        self.n_rows = len(table.rows)
+
+    def take(self, rows: np.ndarray) -> "Sweeper":
+        return Sweeper(self.engine, self._runner, self.table.take(rows), self.outputs)
+
+    def blocks(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Rows, Any]]:
+        """The job's number, the rows and the reduced result of every block, in order."""
+        cut = [self._cut(job) for job in jobs]
+        count = sum(map(len, cut))
+        results = tracked(self._runner.run(self._tasks(jobs, cut), count), count)
+        places = ((number, rows) for number, blocks in enumerate(cut) for rows in blocks)
+        for result, (number, rows) in zip(results, places, strict=True):
+            yield number, rows, result
+
+    def means(self, jobs: Sequence[Job]) -> list[np.ndarray]:
+        """For jobs that reduce a block to an array of sums over its rows: the means over all."""
+        sums: list[Any] = [0.0] * len(jobs)
+        for number, _, block_sums in self.blocks(jobs):
+            sums[number] = sums[number] + block_sums
+        return [total / self._count(job) for total, job in zip(sums, jobs, strict=True)]
+
+    @cached_property
+    def _store(self) -> RowStore:
+        return self.engine.store(self.table.rows)
+
+    def _count(self, job: Job) -> int:
+        return self.n_rows if job.rows is None else len(job.rows)
+
+    def _cut(self, job: Job) -> list[Rows]:
+        n_points = max(prod(request.shape) for request in job.requests)
+        if n_points * len(self.outputs.labels) > MAX_ROW_PREDICTIONS:
+            raise ValueError(
+                f"{n_points:,} grid points for {len(self.outputs.labels):,} outputs exceed the "
+                f"limit of {MAX_ROW_PREDICTIONS:,} predictions a row. Use a smaller rho."
+            )
+        count = self._count(job)
+        size = self.engine.block_rows(count, n_points)
+        blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
+        return [block if job.rows is None else job.rows[block] for block in blocks]
+
+    def _tasks(self, jobs: Sequence[Job], cut: list[list[Rows]]) -> Iterator[Callable[..., Any]]:
+        for job, blocks in zip(jobs, cut, strict=True):
+            plans = [self.engine.plan(request) for request in job.requests]
+            for rows in blocks:
+                per_row = [values[rows] for values in job.per_row]
+                yield partial(_reduce_block, plans, self._store.take(rows), job.reduce, per_row)
+
+
+def _reduce_block(
+    plans: list[Any], rows: Any, reduce: Callable[..., Any], per_row: list[Any], engine: Engine
+) -> Any:
+    return reduce(*(engine.sweep(plan, rows) for plan in plans), *per_row)
