@@ -1,0 +1,106 @@
+"""The `sens-widgets` command: its arguments, and one line for whatever goes wrong."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from sens_widgets import __version__
+
+_DEMOS = ("diabetes", "wine-quality", "crime", "superconductors", "stream")
+_COMMANDS = {
+    "demo": "open the teaching app, or a live stream, in a browser",
+    "serve": "open the Explorer on your own data in a browser",
+    "report": "write the findings to one offline HTML file",
+    "rank": "print the ranking of the features as CSV",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    arguments = _parser().parse_args(argv)
+    try:
+        from sens_widgets.app import commands  # not before now, so that --help is instant
+
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: commands.tell(f"Warning: {message}")
+            getattr(commands, arguments.command)(arguments)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if arguments.debug:
+            raise
+        expected = isinstance(error, ValueError | OSError)
+        message = str(error) if expected else f"{error!r}. Add --debug to see where it came from."
+        print("sens-widgets: error:", *message.split(), file=sys.stderr)
+        return 1
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"sens-widgets: error: {message}. See {self.prog} --help.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="sens-widgets",
+        description="Find where a small change in an input moves a model's prediction a lot.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    group = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    demo, serve, report, rank = (
+        group.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
+        for name, text in _COMMANDS.items()
+    )
+    demo.add_argument(
+        "name", nargs="?", default=_DEMOS[0], choices=_DEMOS, metavar="NAME",
+        help=f"one of {', '.join(_DEMOS)}; the first, the default, needs no network",
+    )  # fmt: skip
+    for command in (serve, report, rank):
+        _add_data_options(command)
+    for command in (serve, report):
+        command.add_argument(
+            "--against", type=Path, metavar="FILE", help="an earlier model to compare with"
+        )
+    report.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help="the HTML file to write"
+    )
+    for command in (demo, serve):
+        command.add_argument(
+            "--port", type=_port, metavar="N", help="default: 8866, or else any that is free"
+        )
+        command.add_argument("--no-browser", action="store_true", help="only print the address")
+    for command in (demo, serve, report, rank):
+        command.add_argument("--debug", action="store_true", help="show the traceback of an error")
+    return parser
+
+
+def _add_data_options(command: Any) -> None:
+    command.add_argument("data", type=Path, metavar="DATA", help="a CSV, TSV or Parquet file")
+    command.add_argument(
+        "--model", type=Path, metavar="FILE",
+        help="a fitted model. Loading a joblib or pickle file runs code from it, so use only one "
+        "that you trust; a .skops file is the safe alternative. Without a model, a random forest "
+        "is fitted on 80%% of the rows and the rest are analysed",
+    )  # fmt: skip
+    command.add_argument(
+        "--response", metavar="COLUMN",
+        help="the column that the model predicts; without --model, the last one by default",
+    )  # fmt: skip
+    command.add_argument(
+        "--decimal", choices=("point", "comma"),
+        help="the decimal mark, where the file does not show how to read 1,234",
+    )  # fmt: skip
+    command.add_argument(
+        "--date-order", choices=("dmy", "mdy"),
+        help="day or month first, where the file does not show how to read 01/02/2024",
+    )  # fmt: skip
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError(f"must be a number from 0 to 65535; got {text!r}")
+    return int(text)

@@ -1,0 +1,112 @@
+"""What each command does. Whatever can be checked is checked before the slow work starts."""
+
+import shlex
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from sens_widgets import datasets
+from sens_widgets.table.export import to_csv
+
+if TYPE_CHECKING:
+    from sens_widgets.app.subject import Subject
+
+
+def tell(message: str) -> None:
+    """One line on standard error, which leaves standard output to the result."""
+    print(*message.split(), file=sys.stderr)
+
+
+def demo(arguments: Namespace) -> None:
+    from sens_widgets.app import server
+
+    with server.claim_port(arguments.port) as listener, _private_folder() as folder:
+        if arguments.name == "stream":
+            call = "stream_demo()"
+        else:
+            if arguments.name != "diabetes":
+                datasets.load(arguments.name)  # a failed download is told here, not on the page
+            call = f"teaching_app({arguments.name!r}, upload_megabytes={server.UPLOAD_MEGABYTES})"
+        server.serve(_shows(call), Path(folder), listener, open_browser=not arguments.no_browser)
+
+
+def serve(arguments: Namespace) -> None:
+    import joblib
+
+    from sens_widgets.app import server
+
+    with server.claim_port(arguments.port) as listener:
+        subjects = [subject and replace(subject) for subject in _load(arguments)]  # unbound copies
+        with _private_folder() as folder:
+            saved = Path(folder) / "subjects.joblib"
+            joblib.dump(subjects, saved)
+            code = _shows(f"saved_explorer({str(saved)!r}, {arguments.data.name!r})")
+            server.serve(code, Path(folder), listener, open_browser=not arguments.no_browser)
+
+
+def report(arguments: Namespace) -> None:
+    from sens_widgets.report.page import write_report
+
+    _check_output(arguments.output, [arguments.data, arguments.model, arguments.against])
+    subject, against = _load(arguments)
+    write_report(
+        subject.analysis,
+        arguments.output,
+        against=against and against.analysis,
+        title=f"Sensitivity report: {arguments.data.name}",
+        notes=[*subject.notes, f"Made by: {_command_line(arguments)}"],
+    )
+    tell(f"Wrote {arguments.output}")
+
+
+def rank(arguments: Namespace) -> None:
+    subject, _ = _load(arguments)
+    sys.stdout.buffer.write(to_csv(subject.analysis.ranking().to_frame()).encode())
+    sys.stdout.buffer.flush()
+
+
+def _load(arguments: Namespace) -> "tuple[Subject, Subject | None]":
+    """The model and the one to compare with, each shown to predict on the data."""
+    from sens_widgets.app.files.columns import Conventions
+    from sens_widgets.app.loading import about, load
+
+    marks = {"point": ".", "comma": ","}
+    conventions = Conventions(marks.get(arguments.decimal), arguments.date_order)
+    files = arguments.model, getattr(arguments, "against", None)
+    subjects = load(arguments.data, files[0], arguments.response, files[1], conventions)
+    for subject, file in zip(subjects, files, strict=True):
+        if subject is not None:
+            with about(f"{file} on {arguments.data}" if file else arguments.data):
+                subject.analysis.sensitivity(subject.analysis.features[0], rho=1)
+    skipped = subjects[0].analysis.skipped
+    for note in (*subjects[0].notes, *(f"Skipped {n!r}: {why}." for n, why in skipped.items())):
+        tell(note)
+    return subjects
+
+
+def _check_output(output: Path, inputs: list[Path | None]) -> None:
+    if output.is_dir() or not output.parent.is_dir():
+        why = "it is a folder" if output.is_dir() else f"there is no folder {output.parent}"
+        raise ValueError(f"Cannot write {output}: {why}.")
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise ValueError(f"The report would overwrite its own input, {output}. Give -o a new name.")
+
+
+def _command_line(arguments: Namespace) -> str:
+    """The command, with file names but no folders: a report is passed on to others."""
+    words = ["sens-widgets", "report", arguments.data.name]
+    for option in ("model", "response", "against", "decimal", "date_order", "output"):
+        if value := getattr(arguments, option):
+            words += [f"--{option.replace('_', '-')}", getattr(value, "name", value)]
+    return shlex.join(words)
+
+
+def _private_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="sens-widgets-", ignore_cleanup_errors=True)
+
+
+def _shows(call: str) -> str:
+    return f"from sens_widgets.app import pages\npages.{call}"

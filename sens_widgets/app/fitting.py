@@ -1,0 +1,150 @@
+"""Fit a model to a table as the sensitivity paper does: on 80% of the rows, to analyse the rest."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils import check_array
+
+from sens_widgets.app.subject import Subject
+from sens_widgets.table.columns import Column, Kind
+from sens_widgets.table.table import make_table
+
+FOREST = "Random forest"
+_LEAST_ROWS = 10
+_MOST_CLASSES = 50
+_MOST_LEVELS = 30  # rarer levels of a category share one column
+_MOST_ROWS_A_TREE = 50_000  # beyond it, full-grown trees take minutes and gigabytes
+
+
+def _forest(classes: bool, n_rows: int) -> Any:
+    kind = RandomForestClassifier if classes else RandomForestRegressor
+    drawn = _MOST_ROWS_A_TREE if n_rows > _MOST_ROWS_A_TREE else None
+    return kind(max_samples=drawn, n_jobs=-1, random_state=0)
+
+
+def _boosting(classes: bool, n_rows: int) -> Any:
+    kind = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
+    # Early stopping splits by class, and so refuses a class of one row.
+    return kind(min_samples_leaf=min(20, n_rows // 5), early_stopping=False, random_state=0)
+
+
+def _tree(classes: bool, n_rows: int) -> Any:
+    kind = DecisionTreeClassifier if classes else DecisionTreeRegressor
+    return kind(max_depth=5, random_state=0)
+
+
+def _neighbours(classes: bool, n_rows: int) -> Any:
+    kind = KNeighborsClassifier if classes else KNeighborsRegressor
+    return make_pipeline(SimpleImputer(), StandardScaler(), kind(min(15, n_rows // 2)))
+
+
+def _linear(classes: bool, n_rows: int) -> Any:
+    last = LogisticRegression(max_iter=1000) if classes else Ridge()
+    return make_pipeline(SimpleImputer(), StandardScaler(), last)
+
+
+FAMILIES: dict[str, Callable[[bool, int], Any]] = {
+    FOREST: _forest,
+    "Gradient boosting": _boosting,
+    "Single decision tree": _tree,
+    "Nearest neighbours": _neighbours,
+    "Linear model": _linear,
+}
+
+
+def fit(X: pd.DataFrame, y: pd.Series, family: str = FOREST) -> Subject:
+    """A classifier if the response is text, boolean or has two values; otherwise a regressor."""
+    notes: list[str] = []
+    X, y = answered(X, y, notes)
+    classes = _holds_classes(y)
+    y = pd.Series(y.tolist(), index=y.index, name=y.name)  # scikit-learn wants a plain dtype
+    if classes and y.dtype.kind == "f":
+        y = y.astype(int) if (y % 1 == 0).all() else y.astype(str)
+    columns = _features(X, notes)
+    X = _finite(X[list(columns)])
+    X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=0)
+    model = _behind_encoding(FAMILIES[family](classes, len(X_train)), X, columns)
+    model.fit(X_train, y_train)
+    quality = f"{'accuracy' if classes else 'R²'} {model.score(X_test, y_test):.2f}"
+    notes.append(
+        f"{family} for {y.name!r}, fitted on {len(X_train):,} rows; "
+        f"the other {len(X_test):,} are analysed ({quality})."
+    )
+    return Subject(model, X_test, y_test, reference=X, notes=tuple(notes))
+
+
+def answered(X: pd.DataFrame, y: pd.Series, notes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """The rows that have a response."""
+    kept = y.notna().to_numpy()
+    if not kept.all():
+        notes.append(f"Left out {(~kept).sum():,} of {len(y):,} rows, which have no {y.name!r}.")
+    return X[kept], y[kept]
+
+
+def _holds_classes(y: pd.Series) -> bool:
+    if len(y) < _LEAST_ROWS:
+        raise ValueError(
+            f"Fitting a model needs at least {_LEAST_ROWS} rows with a response; "
+            f"{y.name!r} has {len(y)}."
+        )
+    count, numeric = y.nunique(), y.dtype.kind in "iuf"
+    if count == 1:
+        why = "is the same in every row"
+    elif y.dtype.kind in "mM":
+        why = "holds dates or times"
+    elif not numeric and count > min(_MOST_CLASSES, len(y) / 2):
+        why = f"holds {count:,} different texts, too many for classes"
+    else:
+        return not numeric or count == 2
+    raise ValueError(f"The response {y.name!r} {why}. Choose another column.")
+
+
+def _features(X: pd.DataFrame, notes: list[str]) -> dict[Any, Column]:
+    """The columns worth fitting on, by name: a forest's draws depend on their order."""
+    if X.columns.empty:
+        raise ValueError("The table has only one column; it needs features and a response.")
+    table = make_table(X, X, sorted(X.columns, key=lambda name: (name.casefold(), name)))
+    notes += [f"Left out {name!r}: {why}." for name, why in table.skipped.items()]
+    return table.columns
+
+
+def _finite(X: pd.DataFrame) -> pd.DataFrame:
+    floats = X.select_dtypes("floating")
+    infinite = [name for name, cells in floats.items() if np.isinf(cells).any()]
+    return X.replace({name: {np.inf: np.nan, -np.inf: np.nan} for name in infinite})
+
+
+def _behind_encoding(model: Any, X: pd.DataFrame, columns: dict[Any, Column]) -> Any:
+    """Encode column by column, in steps that the tree engine can see through."""
+    dates = [name for name, column in columns.items() if column.kind is Kind.DATETIME]
+    text = [
+        n for n, column in columns.items() if column.levels is not None and X[n].dtype.kind != "b"
+    ]
+    numbers = [name for name in columns if name not in {*dates, *text}]
+    if not dates and not text:
+        return model
+    floats = FunctionTransformer(partial(check_array, dtype=float, ensure_all_finite=False))
+    one_hot = OneHotEncoder(
+        handle_unknown="infrequent_if_exist", max_categories=_MOST_LEVELS, sparse_output=False
+    )
+    # As a number, a missing date is the least integer, which would swamp any scaling.
+    times = make_pipeline(floats, SimpleImputer(missing_values=float(pd.NaT.value)))
+    steps = [("numbers", floats, numbers), ("dates", times, dates), ("categories", one_hot, text)]
+    return make_pipeline(ColumnTransformer(steps), model)

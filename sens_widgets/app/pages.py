@@ -1,0 +1,60 @@
+"""The pages that the commands serve. Each also works as the last line of a notebook cell."""
+
+from collections.abc import Sequence
+
+import joblib
+import pandas as pd
+
+from sens_widgets import datasets
+from sens_widgets.analysis import Analysis
+from sens_widgets.app.files.columns import Conventions
+from sens_widgets.app.files.reading import read_cells, typed_table
+from sens_widgets.app.fitting import FAMILIES, fit
+from sens_widgets.app.loading import about
+from sens_widgets.widgets.explorer import Explorer
+from sens_widgets.widgets.teaching import Dashboard, Data, TeachingApp, Workshop
+
+
+def teaching_app(name: str = "diabetes", *, upload_megabytes: float = 10) -> TeachingApp:
+    """The page of `sens-widgets demo`: choose data, a response and a model, and explore.
+
+    Parameters
+    ----------
+    name : str
+        The data set that it opens on, one of `sens_widgets.datasets.NAMES`.
+    upload_megabytes : float
+        The largest upload. By default a Jupyter server takes no message over 10 MiB.
+
+    Examples
+    --------
+    >>> app = teaching_app()
+    >>> app.explorer.analysis.model_name
+    'RandomForestRegressor'
+    >>> app.close()
+    """
+    workshop = Workshop(datasets.NAMES, list(FAMILIES), _load, _read, _fit)
+    return TeachingApp(workshop, name, upload_megabytes)
+
+
+def saved_explorer(path: str, title: str) -> Dashboard:
+    """The page of `sens-widgets serve`, from the file that the command wrote for it."""
+    subject, against = joblib.load(path)
+    explorer = Explorer(subject.analysis, against=against and against.analysis)
+    return Dashboard(title, subject.notes, explorer)
+
+
+def _load(name: str) -> Data:
+    X, y = datasets.load(name)
+    return Data(pd.concat([X, y], axis="columns"), (f"{datasets.describe(name)}.",))
+
+
+def _read(name: str, content: bytes) -> Data:
+    notes: list[str] = []
+    with about(name):
+        frame = typed_table(read_cells(name, content, notes), notes, Conventions())
+    return Data(frame, tuple(notes))
+
+
+def _fit(frame: pd.DataFrame, response: str, family: str) -> tuple[Analysis, Sequence[str]]:
+    subject = fit(frame.drop(columns=response), frame[response], family)
+    return subject.analysis, subject.notes

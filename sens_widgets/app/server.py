@@ -1,0 +1,130 @@
+"""Serve one page with Voila, to this user on this machine only."""
+
+import asyncio
+import errno
+import logging
+import os
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from html import escape
+from pathlib import Path
+from urllib.parse import quote
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_core.utils import run_sync
+from tornado.httpserver import HTTPServer
+from tornado.ioloop import IOLoop
+from traitlets.config import Config
+from voila.app import Voila
+
+HOST = "127.0.0.1"
+USUAL_PORT = 8866
+UPLOAD_MEGABYTES = 50
+_IDLE_SECONDS = 300  # for the kernel of a page that is no longer open
+# The page fetches nothing from elsewhere, so it neither waits for a network nor sends data to one.
+_PAGE_POLICY = (
+    "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
+)
+
+
+def claim_port(port: int | None) -> socket.socket:
+    """Listen on `port`; without one, on the usual port or else on any that is free."""
+    try:
+        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return claim_port(0)
+        why = "is in use" if error.errno == errno.EADDRINUSE else "is not open to this user"
+        raise ValueError(f"Port {port} {why}. Choose another with --port.") from error
+
+
+def serve(code: str, folder: Path, listener: socket.socket, *, open_browser: bool) -> None:
+    """Show each visitor the value of `code`, until Ctrl-C or SIGTERM.
+
+    `folder` must be private to this user. Voila serves only its subfolder "page".
+    """
+    notebook = _write_notebook(code, folder / "page")
+    logging.getLogger("tornado").setLevel(logging.ERROR)  # it warns of Jupyter's own settings
+    app = _Dashboard(config=_config(folder), open_browser=open_browser)
+    app.listener = listener
+    app.initialize([str(notebook)])
+    app.start()
+
+
+def _write_notebook(code: str, folder: Path) -> Path:
+    # The kernel must find the modules and relative paths that this process finds.
+    setting = f"import os, sys\nos.chdir({os.getcwd()!r})\nsys.path[:] = {sys.path!r}"
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook = nbformat.v4.new_notebook(metadata={"kernelspec": kernel, "title": "sens-widgets"})
+    notebook.cells = [nbformat.v4.new_code_cell(f"{setting}\n{code}")]
+    folder.mkdir()
+    nbformat.write(notebook, folder / "sens-widgets.ipynb")
+    return folder / "sens-widgets.ipynb"
+
+
+class _OwnPython(KernelSpecManager):
+    """With no folder of installed kernels to look in, "python3" is this very interpreter."""
+
+    def _kernel_dirs_default(self) -> list[str]:
+        return []
+
+
+def _config(folder: Path) -> Config:
+    config = Config()
+    config.Voila.update(
+        ip=HOST,
+        auto_token=True,
+        log_level=logging.ERROR,
+        config_file_paths=[],  # by default it would run a voila.py in the working folder
+        connection_dir_root=str(folder),
+        tornado_settings={
+            "allow_remote_access": False,  # refuse a foreign name that resolves to this machine
+            "headers": {"Content-Security-Policy": _PAGE_POLICY},
+            "websocket_max_message_size": 2 * UPLOAD_MEGABYTES * 10**6,
+        },
+    )
+    config.VoilaConfiguration.update(
+        kernel_spec_manager_class=_OwnPython,
+        allow_template_override="NO",
+        file_allowlist=[],
+        show_tracebacks=True,
+    )
+    config.IdentityProvider.cookie_options = {"samesite": "Lax"}
+    config.MappingKernelManager.update(
+        cull_idle_timeout=_IDLE_SECONDS,
+        cull_interval=_IDLE_SECONDS // 5,
+        transport_encryption="auto",
+    )
+    return config
+
+
+class _Dashboard(Voila):
+    listener: socket.socket
+
+    def listen(self) -> None:
+        """Serve on the socket that was claimed before any work began."""
+        self.port = self.listener.getsockname()[1]
+        self.listener.setblocking(False)
+        HTTPServer(self.app).add_socket(self.listener)
+        self.ioloop = IOLoop.current()
+        loop = asyncio.get_event_loop()
+        for name in {"SIGINT", "SIGTERM", "SIGHUP"} & set(dir(signal)):
+            signal.signal(getattr(signal, name), lambda *_: loop.call_soon_threadsafe(loop.stop))
+        address = f"{self.connection_url}?token={quote(self.identity_provider.token)}"
+        print(f"Open {address}\nPress Ctrl-C to stop.", flush=True)
+        if self.open_browser:
+            self._open(address)
+        try:
+            self.ioloop.start()
+        finally:
+            run_sync(self.kernel_manager.shutdown_all)(now=True)
+
+    def _open(self, address: str) -> None:
+        # Through a private file: other users can read the browser's command line.
+        file = Path(self.connection_dir) / "open.html"
+        file.write_text(f'<meta http-equiv="refresh" content="0;url={escape(address)}">', "utf-8")
+        threading.Thread(target=webbrowser.open, args=(file.as_uri(),), daemon=True).start()

@@ -1,0 +1,238 @@
+import gzip
+import re
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sens_widgets.app.files.columns import Conventions
+from sens_widgets.app.files.reading import find_response, read_cells, typed_table
+
+CLEAN = """\
+region,opened,price,visits,member
+North,2024-01-31,1234.5,12000,true
+Zürich,2024-02-01,-0.25,7,false
+North,2024-03-02,18.0,950,true
+South,2023-12-25,7.125,1500,false
+South,2023-07-04,3.5,42,false
+"""
+EXPECTED = {
+    "region": ["North", "Zürich", "North", "South", "South"],
+    "opened": [
+        pd.Timestamp(*day)
+        for day in [(2024, 1, 31), (2024, 2, 1), (2024, 3, 2), (2023, 12, 25), (2023, 7, 4)]
+    ],
+    "price": [1234.5, -0.25, 18.0, 7.125, 3.5],
+    "visits": [12000, 7, 950, 1500, 42],
+    "member": [True, False, True, False, False],
+}
+HEADER, BODY = CLEAN.split("\n", 1)
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def read(text, name="table.csv", **conventions):
+    notes = []
+    content = text if isinstance(text, bytes) else text.encode()
+    return typed_table(read_cells(name, content, notes), notes, Conventions(**conventions)), notes
+
+
+def column(*cells, separator=",", **conventions):
+    lines = [f'{"ab"[place % 2]}{separator}"{cell}"' for place, cell in enumerate(cells)]
+    frame, notes = read("\n".join([f"label{separator}x", *lines]), **conventions)
+    return frame["x"], notes
+
+
+def dates_as(pattern):
+    return re.sub(r"\d{4}-\d\d-\d\d", lambda m: f"{date.fromisoformat(m[0]):{pattern}}", CLEAN)
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte order mark": f"\ufeff{CLEAN}",
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", ", "),
+    "quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
+    "blank lines": CLEAN.replace("\n", "\n\n  \n,,,,\n"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "decimal commas": EUROPEAN,
+    "thousands points": EUROPEAN.replace("1234,5", "1.234,5")
+    .replace("12000", "12.000")
+    .replace("1500", "1.500"),
+    "thousands spaces": EUROPEAN.replace("1234,5", "1\u202f234,5"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"').replace("12000", '"12,000"'),
+    "title": f"Shops, 2024\n\n{EUROPEAN}",
+    "padded title": f"Shops,,,,\n,,,,\n{CLEAN}",
+    "export details": f"# Exported: 2024-01-16\nRows,5\n{CLEAN}",
+    "groups": f"Shop,Shop,Sales,Sales,Sales\n{CLEAN}",
+    "units": f"{HEADER}\n,,$,a year,\n{BODY}",
+    "two files joined": CLEAN.replace("South,2023-12", f"{HEADER}\nSouth,2023-12"),
+    "total": f"{CLEAN}Total,,1262.875,14499,\nSource: the shops\n",
+    "total without a label": f"{CLEAN},,1262.875,14499,\n",
+    "accountants' minus": CLEAN.replace("-0.25", "(0.25)"),
+    "typographic minus": CLEAN.replace("-0.25", "−0.25"),
+    "currency": CLEAN.replace("1234.5", "$1234.50").replace("-0.25", "-$0.25"),
+    "exponent": CLEAN.replace("1234.5", "1.2345E+03"),
+    "whole with a point": CLEAN.replace("950", "950.0"),
+    "separate accent": CLEAN.replace("ü", "u\u0308"),
+    "letter case": CLEAN.replace("true", "TRUE").replace("North,2024-03", "NORTH.,2024-03"),
+    "day first": dates_as("%d/%m/%Y"),
+    "month first": dates_as("%m/%d/%y"),
+    "points in dates": dates_as("%d.%m.%Y"),
+    "month names": dates_as("%d %b %Y"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_table(way):
+    frame, _ = read(SAVED[way])
+    assert frame.to_dict("list") == EXPECTED
+    assert [dtype.kind for dtype in frame.dtypes][1:3] == ["M", "f"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_numbers_survive_a_spreadsheet(seed):
+    random = np.random.default_rng(seed)
+    shape = random.integers(3, 40), random.integers(2, 7)
+    values = (random.normal(size=shape) * 10.0 ** random.integers(0, 6, shape[1])).round(2)
+    table = pd.DataFrame(values).add_prefix("x")
+    separator, decimal = [",.", ";,", "\t,", ";.", ",,"][seed % 5]
+    title = "Results, week 3\n\n" * (seed % 2)
+    frame, _ = read(title + table.to_csv(sep=separator, decimal=decimal, index=False))
+    assert frame.to_dict("list") == table.to_dict("list")
+
+
+def test_rows_keep_their_lines_and_what_is_left_out_is_told():
+    frame, notes = read(f"Shops\n\n{CLEAN}Total,,1,2,\n")
+    assert frame.index.tolist() == [4, 5, 6, 7, 8]
+    assert notes == [
+        "Left out line 1 (above the table: 'Shops').",
+        "Left out line 9 (a total or a remark: 'Total').",
+    ]
+
+
+@pytest.mark.parametrize("gap", ["?", "NA", "n/a", "-", "#DIV/0!", "inf", "unknown"])
+def test_a_marked_gap_leaves_a_column_numeric(gap):
+    cells, notes = column("1.5", gap, "2", "")
+    np.testing.assert_array_equal(cells, [1.5, np.nan, 2, np.nan])
+    assert notes == [f"Read {gap!r} as missing: 1 in 'x'."]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["None", "Mild", "Severe", "None"],
+        ["NA", "EU", "APAC", "NA"],
+        ["1", "2", "3+", "3+", "1", "2"],
+        ["aa", "Aa", "AA", "aa"],
+        ["10th", "HS-grad", "Masters", "Doctorate", "Masters"],
+        ["=1+1", "<b>x</b>", "a, b", "two\nlines"],
+    ],
+)
+def test_categories_stay_as_typed(cells):
+    assert column(*cells)[0].tolist() == cells
+
+
+def test_one_unit_is_dropped_and_told():
+    cells, notes = column("5 kg", "7.5 kg", "12 kg")
+    assert cells.tolist() == [5, 7.5, 12]
+    assert notes == ["In 'x', read '5 kg' as 5, and so on."]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1.5", "2.5", "about 3", "4"], "holds numbers, but line 4 has 'about 3'"),
+        (["15", "25", "3k", "4"], "holds numbers, but line 4 has '3k'"),
+        (["5 kg", "6 kg", "3 lb", "7 kg"], "holds numbers, but line 4 has '3 lb'"),
+        (["1.5", "2,5", "3.5"], "such as '1.5', but line 3 has '2,5'"),
+        (["01/02/2024", "03/04/2024"], "line 2 has '01/02/2024'. Is the day or the month first"),
+        (["2024-01-31", "2024-02-31"], "line 3 has '2024-02-31'. There is no such date"),
+        (["31/01/2024", "01/31/2024", "01/02/2024"], "holds dates"),
+    ],
+)
+def test_a_doubtful_cell_is_named(cells, message):
+    with pytest.raises(ValueError, match=message):
+        column(*cells)
+
+
+def test_what_the_file_does_not_show_is_asked_for():
+    with pytest.raises(ValueError, match=r"line 2 has '1,234'.*--decimal"):
+        column("1,234", "12", separator=";")
+    assert column("1,234", "12", separator=";", decimal=",")[0].tolist() == [1.234, 12]
+    assert column("1,234", "12", separator=";", decimal=".")[0].tolist() == [1234, 12]
+    assert column("01/02/2024", "03/04/2024", date_order="mdy")[0].dt.month.tolist() == [1, 3]
+
+
+def test_times_with_offsets_are_comparable():
+    cells, _ = column("2024-01-31T12:00:00+01:00", "2024-07-31 12:00:00+02:00")
+    assert cells.dt.hour.tolist() == [11, 10]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "the file is empty"),
+        (f"{HEADER}\n", "a header but no rows"),
+        (CLEAN.replace("18.0", "18,0"), "line 4 has 6 cells, but the table has 5 columns"),
+        (CLEAN.replace("visits", "price"), "several columns are called 'price'"),
+        (CLEAN.replace("950,true", '950,"true'), "line 4 opens a quote"),
+        (CLEAN.encode("cp1252"), "line 3 is not UTF-8"),
+    ],
+    ids=["empty", "header", "long row", "names", "quote", "encoding"],
+)
+def test_a_broken_file_is_refused_with_its_cause(content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_a_file_without_a_header_keeps_its_first_row():
+    frame, notes = read(BODY)
+    assert frame["column 3"].tolist() == EXPECTED["price"]
+    assert "no header" in notes[0]
+
+
+def test_numbers_can_be_names():
+    assert list(read("0,1,2\n5.5,1,9\n2.5,4,7\n")[0]) == ["0", "1", "2"]
+    assert list(read("land,2019,2020,size\na,1,9,4\nb,4,7,5\n")[0]) == [
+        "land",
+        "2019",
+        "2020",
+        "size",
+    ]
+
+
+def test_the_response_may_be_in_another_letter_case():
+    cells = read_cells("table.csv", CLEAN.encode(), [])
+    assert find_response(cells, "PRICE ") == "price"
+    with pytest.raises(ValueError, match="Did you mean 'visits'"):
+        find_response(cells, "visit")
+
+
+def test_compressed_and_parquet_files():
+    assert read(gzip.compress(CLEAN.encode()), "table.CSV.gz")[0].to_dict("list") == EXPECTED
+    stored = pd.DataFrame(EXPECTED).astype({"region": "category", "visits": str})
+    stored["opened"] = stored["opened"].dt.date
+    stored["price"] = [Decimal(str(price)) for price in EXPECTED["price"]]
+    frame, _ = read(stored.to_parquet(), "table.parquet")
+    assert frame.to_dict("list") == EXPECTED
+    assert frame["region"].dtype == "category"
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("winequality-red.csv", {"sep": ";"}),
+        ("crimedata.csv", {"na_values": "?"}),
+        ("penguins.csv", {}),
+        ("adult.data", {"header": None, "na_values": "?", "skipinitialspace": True}),
+    ],
+)
+def test_real_files_read_as_pandas_reads_them_when_told_how(data_file, name, options):
+    frame, _ = read(data_file(name).read_bytes())
+    expected = pd.read_csv(data_file(name), **options).set_axis(frame.index)
+    expected.columns = frame.columns if "header" in options else expected.columns
+    pd.testing.assert_frame_equal(frame, expected, check_dtype=False)

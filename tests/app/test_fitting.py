@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import is_classifier
+from sklearn.ensemble import RandomForestRegressor
+
+from sens_widgets.app.fitting import FAMILIES, fit
+
+
+def messy(n=80):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "size": np.where(random.random(n) < 0.1, np.nan, random.random(n)),
+            "region": random.choice(np.array(["N", "S", "E", np.nan], dtype=object), n),
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 300, n), "D"),
+            "member": pd.array(random.choice([True, False, None], n), dtype="boolean"),
+            "name": [f"shop {place}" for place in range(n)],
+        }
+    )
+    X.loc[3, "day"] = pd.NaT
+    return X, pd.Series(10.0 * (X["day"] > "2024-06-01") + random.random(n), name="sales")
+
+
+def test_numbers_get_the_papers_bare_forest_on_four_fifths():
+    X = pd.DataFrame(np.random.default_rng(0).random((50, 2)), columns=["b", "a"])
+    subject = fit(X, (X["a"] * 2).rename("y"))
+    assert type(subject.model) is RandomForestRegressor
+    assert (len(subject.model.estimators_), len(subject.X), len(subject.reference)) == (100, 10, 50)
+    assert subject.model.estimators_[0].tree_.weighted_n_node_samples[0] == 40
+    swapped = fit(X[["a", "b"]], (X["a"] * 2).rename("y"))
+    assert swapped.analysis.ranking().total.tolist() == subject.analysis.ranking().total.tolist()
+
+
+def test_categories_and_dates_keep_the_tree_engine():
+    subject = fit(*messy())
+    assert subject.analysis.engine == "tree", subject.analysis.engine_reason
+    top = subject.analysis.ranking().to_frame().iloc[0]
+    assert top.name == "day"
+    assert abs(top["peak_at"] - pd.Timestamp("2024-06-01")) < pd.Timedelta(days=10)
+    assert subject.notes[0].startswith("Left out 'name': it is an identifier")
+
+
+@pytest.mark.parametrize("family", list(FAMILIES)[1:])
+@pytest.mark.parametrize("classes", [False, True])
+def test_every_family_finds_the_feature_that_matters(family, classes):
+    X, y = messy()
+    subject = fit(X, y.gt(5).map({True: "high", False: "low"}) if classes else y, family)
+    assert is_classifier(subject.model) == classes
+    assert subject.analysis.ranking(rho=10).features[0] == "day"
+
+
+def test_rows_without_a_response_are_counted_and_a_flag_is_a_class():
+    X, y = messy()
+    subject = fit(X, (y > 5).astype(float).mask(X.index < 5), "Single decision tree")
+    assert subject.notes[0] == "Left out 5 of 80 rows, which have no 'sales'."
+    assert subject.model.classes_.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("response", "rows", "message"),
+    [("name", 80, "too many for classes"), ("day", 80, "holds dates"), ("size", 5, "at least 10")],
+)
+def test_a_response_that_cannot_be_learned_is_refused(response, rows, message):
+    X, _ = messy(rows)
+    with pytest.raises(ValueError, match=message):
+        fit(X.drop(columns=response), X[response])
