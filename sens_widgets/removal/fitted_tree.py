@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sens_widgets.removal.nodes import MAX_DEPTH, new_leaves
+from sens_widgets.removal.nodes import MAX_DEPTH, go_left, new_leaves
 from sens_widgets.removal.sample import Sample
 from sens_widgets.removal.splits import Cuts, Tally, Target
 
@@ -42,10 +42,7 @@ def fit_tree(
             cuts.write_guides(node)
             node["guides"] = used[node["guides"]]
         node["feature"], node["left"], node["right"] = used[best], len(ranges), len(ranges) + 1
-        left = (node["left_bins"] >> bins[rows, best]) & 1 == 1
-        if not unordered[best]:
-            values = sample.values[rows, used[best]]
-            left = np.where(np.isnan(values), left, values <= node["threshold"])
+        left = go_left(node, sample.values[rows, used[best]])
         n_left = int(np.count_nonzero(left))
         rows[:] = np.concatenate([rows[left], rows[~left]])
         ranges += [(start, n_left, depth + 1), (start + n_left, count - n_left, depth + 1)]

@@ -63,7 +63,7 @@ class Cuts:
             tally.histogram, tally.unordered, total, least
         )
         # Nothing tells more about the target than its own bins.
-        self._impurity = self._bin_gains[target.feature] if self._filled[target.feature] > 1 else 0
+        self.impurity = self._bin_gains[target.feature] if self._filled[target.feature] > 1 else 0
         self.gains[target.feature] = self._bin_gains[target.feature] = 0.0
 
     def best(self, chance: float) -> int | None:
@@ -85,11 +85,11 @@ class Cuts:
 
     def write_guides(self, node: np.void) -> None:
         """Record the features that can stand in for the split's own while that is removed."""
-        per_bin = (self.n_classes - 1) / 2 / self._impurity if self.n_classes else 1 / self.n_rows
+        per_bin = (self.n_classes - 1) / 2 / self.impurity if self.n_classes else 1 / self.n_rows
         luck = (self._filled - 1) * per_bin  # the share that bins explain by chance
-        by_bins = (self._bin_gains / self._impurity - luck) / np.maximum(1 - luck, 0.1)
+        by_bins = (self._bin_gains / self.impurity - luck) / np.maximum(1 - luck, 0.1)
         real = self._beats_chance(0.05)
-        explained = np.minimum(np.maximum(by_bins, self.gains / self._impurity) * real, 0.999)
+        explained = np.minimum(np.maximum(by_bins, self.gains / self.impurity) * real, 0.999)
         guides = np.argsort(-explained)[: min(np.count_nonzero(real), MAX_GUIDES)]
         spread = spreads(self._tally.histogram, self._tally.edges, guides)
         pull = np.sqrt(_SHARPNESS / 2 * explained[guides] / (1 - explained[guides]))
@@ -101,12 +101,12 @@ class Cuts:
     def _beats_chance(self, chance: float) -> np.ndarray:
         """A likelihood-ratio test of each gain, corrected for the number of features."""
         gains, freedom = self.gains, np.where(self._tally.unordered, self._filled - 1, 1)
-        if self._impurity <= 1e-9 or len(gains) < 2:
+        if self.impurity <= 1e-9 or len(gains) < 2:
             return np.zeros(len(gains), bool)
         if self.n_classes:
             statistic, freedom = 2 * gains, freedom * (self.n_classes - 1)
         else:
-            statistic = -self.n_rows * np.log(np.maximum(1 - gains / self._impurity, 1e-12))
+            statistic = -self.n_rows * np.log(np.maximum(1 - gains / self.impurity, 1e-12))
         # Wilson and Hilferty's normal approximation of the chi-squared distribution.
         freedom = np.maximum(freedom, 1)
         variance = 2 / (9 * freedom)

@@ -1,0 +1,69 @@
+"""The two synthetic streams of the feature-removal paper."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+_DRIFT_ROW = 10_000
+
+
+def agrawal_stream(n_rows: int = 20_000, *, random_state: int = 0) -> Iterator[tuple[dict, int]]:
+    """Loan applicants, from river's Agrawal generator with its fifth concept and balanced classes.
+
+    The label depends on age, salary and loan. Commission plays no part in it, but is 0 exactly
+    when the salary is 75,000 or more. `elevel`, `car` and `zipcode` are codes of categories.
+
+    Parameters
+    ----------
+    n_rows : int
+    random_state : int
+
+    Yields
+    ------
+    x : dict
+    y : {0, 1}
+
+    Examples
+    --------
+    >>> import sens_widgets as sw
+    >>> x, y = next(sw.datasets.agrawal_stream())
+    >>> list(x)[:3]
+    ['salary', 'commission', 'age']
+    """
+    from river.datasets.synth import Agrawal
+
+    rows = Agrawal(classification_function=4, seed=random_state, balance_classes=True)
+    return islice(rows, n_rows)
+
+
+def gaussian_stream(n_rows: int = 20_000, *, random_state: int = 0) -> Iterator[tuple[dict, int]]:
+    """Four normal features and the label `x1 > 0`, with a sudden drift at row 10,000.
+
+    Before the drift the features are copies of one variable of variance 5. After it they are
+    independent, with variance 1.
+
+    Parameters
+    ----------
+    n_rows : int
+    random_state : int
+
+    Yields
+    ------
+    x : dict
+        With the keys "x1" to "x4".
+    y : {0, 1}
+
+    Examples
+    --------
+    >>> import sens_widgets as sw
+    >>> x, y = next(sw.datasets.gaussian_stream())
+    >>> x["x1"] == x["x4"]
+    True
+    """
+    generator = np.random.default_rng(random_state)
+    for position in range(n_rows):
+        values = generator.normal(size=4).tolist()
+        if position < _DRIFT_ROW:
+            values = [values[0] * 5**0.5] * 4
+        yield dict(zip(("x1", "x2", "x3", "x4"), values, strict=True)), int(values[0] > 0)

@@ -1,0 +1,117 @@
+"""PFI and SAGE of a fitted model: the streams' estimators, with plain means for the smoothing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.methods.importance_result import Importance
+from sens_widgets.methods.importance_terms import (
+    MAX_DRAWS,
+    NORMAL_95,
+    REMOVALS,
+    Scorer,
+    check_method,
+    check_size,
+)
+from sens_widgets.methods.losses import Loss, one_hot, true_numbers, true_places
+from sens_widgets.methods.result import Origin
+from sens_widgets.models.adapter import Adapter
+from sens_widgets.models.vectors import Vectors, padded
+from sens_widgets.removal.chance import seed_key
+from sens_widgets.removal.draws import Design
+from sens_widgets.removal.fitted_sampler import FittedSampler
+from sens_widgets.removal.mixes import MOST_CELLS
+from sens_widgets.sweep.progress import tracked
+from sens_widgets.table.checks import listing, one_of, whole_number
+from sens_widgets.table.table import Table
+
+__all__ = ["Importance", "importance"]
+
+_BLOCK_MIXES = 20_000
+Run = Callable[[Iterable[Callable[[Any], np.ndarray]], int], Iterator[np.ndarray]]
+
+
+def importance(
+    adapter: Adapter,
+    table: Table,
+    y: np.ndarray,
+    origin: Origin,
+    *,
+    method: Any,
+    removal: Any,
+    loss: Any,
+    n_draws: Any,
+    random_state: int,
+    run: Run | None = None,
+) -> Importance:
+    """`y` is aligned with `table.rows`. `run`, a `Runner`'s, spreads the blocks over the cores."""
+    method, removal = check_method(method), one_of("removal", removal, REMOVALS)
+    n_draws, loss = whole_number("n_draws", n_draws, 1, MAX_DRAWS), Loss.of(loss)
+    design = Design(method, (removal,), n_draws, True, seed_key(random_state))
+    check_size(design, len(table.columns))
+    vectors = Vectors(adapter, loss.needs_classes)
+    scorer = Scorer(method, loss.suited_to(vectors.kind))
+    truth = _truth(y, vectors)
+    mean = _mean_prediction(vectors, table) if method == "sage" else None
+    job = _Job(FittedSampler(table, design, random_state), vectors, scorer, truth, mean)
+
+    n_rows, n_features = len(table.rows), len(table.columns)
+    mixes = min(_BLOCK_MIXES, MOST_CELLS // n_features)
+    size = max(mixes // design.mixes_per_row(n_features), 1)
+    starts = range(0, n_rows, size)
+    tasks = (partial(job.sums, start, start + size) for start in starts)
+    blocks = run(tasks, len(starts)) if run else (task(None) for task in tasks)
+    means, squares = sum(tracked(blocks, len(starts)), np.zeros((2, n_features + 2))) / n_rows
+    variances = np.maximum(squares - means**2, 0) / (n_rows - 1 if n_rows > 1 else np.nan)
+    return Importance.ranked(
+        origin, list(table.columns), means[:-2], NORMAL_95 * np.sqrt(variances[:-2]), means[-2:],
+        method=method, removal=removal, loss=scorer.loss.label,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    sampler: FittedSampler
+    vectors: Vectors
+    scorer: Scorer
+    truth: np.ndarray  # numbers, or the places of classes
+    mean: np.ndarray | None
+
+    def sums(self, start: int, stop: int, _engine: Any) -> np.ndarray:
+        """Over a block of rows: the sums of the terms and the two losses, and of their squares."""
+        vectors, draws, truth = self.vectors, self.sampler.draw(start, stop), self.truth[start:stop]
+        frames = self.sampler.frames(start, draws)
+        parts = (vectors.predict(frame, self.scorer.hard) for frame in frames)
+        predicted = vectors.stacked(parts, len(truth))
+        if vectors.kind != "value":
+            truth, predicted = one_hot(truth, predicted, vectors.labels)
+        mean = None if self.mean is None else np.tile(self.mean, (len(truth), 1))
+        terms, losses = self.scorer.terms(truth, predicted, draws, mean, vectors.labels)
+        both = np.hstack([terms[:, 0], losses])
+        return np.stack([both.sum(axis=0), (both**2).sum(axis=0)])
+
+
+def _truth(y: np.ndarray, vectors: Vectors) -> np.ndarray:
+    if vectors.kind == "value":
+        return true_numbers(y, len(vectors.adapter.outputs.labels))
+    if y.size != len(y):
+        raise ValueError(f"y must hold one class label per row; got the shape {y.shape}.")
+    known = list(vectors.labels)
+    codes, seen = pd.factorize(y.ravel(), use_na_sentinel=False)
+    places = np.array(true_places(seen.tolist(), vectors.labels))
+    if len(seen) > 1 and places.min() >= len(known):
+        raise ValueError(
+            f"y holds {listing(seen.tolist())}, none of the model's classes ({listing(known)})."
+        )
+    return places[codes]
+
+
+def _mean_prediction(vectors: Vectors, table: Table) -> np.ndarray:
+    rows, size = table.rows, max(MOST_CELLS // table.rows.shape[1], 1)
+    starts = range(0, len(rows), size)
+    sums = [vectors.predict(rows.iloc[at : at + size], False).sum(axis=0) for at in starts]
+    return np.sum([padded(part, len(sums[-1])) for part in sums], axis=0) / len(rows)

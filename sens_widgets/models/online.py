@@ -1,0 +1,166 @@
+"""A model on a stream: river's, one with `partial_fit`, a fitted one, or a function."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from inspect import ismethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, is_classifier
+
+from sens_widgets.models.adapter import ModelError
+from sens_widgets.models.binding import adapt
+from sens_widgets.models.failures import model_errors
+from sens_widgets.models.lineage import stock_class
+from sens_widgets.models.online_dicts import DictModel, RiverModel, Row, is_river_like
+from sens_widgets.models.traits import is_unfitted
+from sens_widgets.models.vectors import Labels, Vectors
+from sens_widgets.models.wrappers import unwrap
+from sens_widgets.table.checks import listing
+
+
+class FrameModel:
+    """A fitted model or a function of a frame. It reads the columns of the first row."""
+
+    learns, numeric = False, False
+
+    def __init__(self, model: Any, first: pd.DataFrame, as_classes: bool) -> None:
+        self._model, self._as_classes = model, as_classes
+        self._vectors = Vectors(adapt(model, first, first), as_classes)
+        self.name, self.inputs = self._vectors.adapter.name, self._vectors.adapter.inputs
+
+    @property
+    def ready(self) -> bool:
+        return True
+
+    @property
+    def kind(self) -> str:
+        return self._vectors.kind
+
+    @property
+    def labels(self) -> Labels:
+        return self._vectors.labels
+
+    def predict(self, frames: Iterable[pd.DataFrame], n_rows: int, hard: bool) -> np.ndarray:
+        """(rows, 1 + variants, outputs)."""
+        return self._vectors.stacked((self._predict(frame, hard) for frame in frames), n_rows)
+
+    def learn(self, frame: pd.DataFrame, responses: Sequence[Any]) -> None:
+        """A fitted model learns nothing."""
+
+    def frozen(self) -> Any:
+        return copy.deepcopy(self._model)
+
+    def _predict(self, frame: pd.DataFrame, hard: bool) -> np.ndarray:
+        try:
+            return self._vectors.predict(frame, hard)
+        except ModelError:
+            # A function's classes are known only from its answers, so this may be a new one.
+            known = self._vectors.adapter.outputs
+            if (
+                not known.classifies
+                or (adapter := adapt(self._model, frame, frame)).outputs == known
+            ):
+                raise
+            self._vectors.adapter = adapter
+            return self._vectors.predict(frame, hard)
+
+
+class PartialFitModel(FrameModel):
+    """It may start unfitted, and then only fills the sampler until someone has trained it."""
+
+    learns = True
+
+    def __init__(
+        self, model: Any, first: pd.DataFrame, as_classes: bool, classes: Sequence[Any] | None
+    ) -> None:
+        self._model, self._as_classes, self._classes = model, as_classes, classes
+        self._first, self._bound, self._trained = first, False, False
+        self.name, self.inputs = type(model).__name__, tuple(first.columns)
+        # scikit-learn's own learners take only numbers, and read an array faster than a frame.
+        self.numeric = stock_class(model) is not None
+        if self.ready:
+            self.inputs = self._vectors.adapter.inputs
+
+    @property
+    def ready(self) -> bool:
+        if not self._bound and (self._trained or _looks_fitted(self._model)):
+            adapter = adapt(self._model, self._first, self._first)
+            self._vectors, self._bound = Vectors(adapter, self._as_classes), True
+        return self._bound
+
+    def learn(self, frame: pd.DataFrame, responses: Sequence[Any]) -> None:
+        options = {}
+        if isinstance(self._model, BaseEstimator) and is_classifier(self._model):
+            options["classes"] = self._known_classes(responses)
+            if hasattr(self._model, "classes_"):
+                del options["classes"]
+        as_array = self.numeric and not hasattr(self._model, "feature_names_in_")
+        with model_errors(self.name):
+            table = frame.to_numpy() if as_array else frame
+            self._model.partial_fit(table, np.asarray(responses), **options)
+        self._trained = True
+
+    def _known_classes(self, responses: Sequence[Any]) -> list[Any]:
+        classes = getattr(self._model, "classes_", self._classes)
+        if classes is None and all(label in (0, 1) for label in responses):
+            classes = np.array([0, 1], np.asarray(responses).dtype)
+        known = [] if classes is None else np.asarray(classes).tolist()
+        if strangers := [label for label in responses if label not in known]:
+            besides = f" besides {listing(known)}" if known else ""
+            raise ModelError(
+                f"{self.name} cannot learn the class {strangers[0]!r}{besides}, because it must "
+                "know all classes from the start. Pass classes=[...] to StreamAnalysis."
+            )
+        return known
+
+
+OnlineModel = DictModel | FrameModel
+
+
+def check_model(model: Any) -> None:
+    """What can be told before the first row."""
+    if isinstance(model, type):
+        raise ModelError(f"model is the class {model.__name__}, not an instance of it.")
+    if is_river_like(model) or hasattr(model, "partial_fit"):
+        return
+    if is_unfitted(unwrap(model).core):
+        raise ModelError(
+            f"{type(model).__name__} is not fitted, and cannot learn row by row. Fit it first, or "
+            "use a river model or one with partial_fit."
+        )
+    if not (callable(model) or _predicts(model)):
+        raise ModelError(
+            "model must be a river model, a model with a predict method, or a function; "
+            f"got {type(model).__name__}."
+        )
+
+
+def bind(
+    model: Any, row: Row, frame: pd.DataFrame, as_classes: bool, classes: Sequence[Any] | None
+) -> OnlineModel:
+    """`frame` holds a few copies of `row`, the first of the stream."""
+    if is_river_like(model):
+        return RiverModel(model, as_classes)
+    if hasattr(model, "partial_fit"):
+        return PartialFitModel(model, frame, as_classes, classes)
+    try:
+        return FrameModel(model, frame, as_classes)
+    except ModelError:
+        if not _predicts(model.__self__ if ismethod(model) else model):
+            with suppress(ModelError):
+                return DictModel(model, row, as_classes)
+        raise
+
+
+def _predicts(model: Any) -> bool:
+    return hasattr(model, "predict") or hasattr(model, "predict_proba")
+
+
+def _looks_fitted(model: Any) -> bool:
+    """By scikit-learn's convention: fitting sets an attribute that ends in an underscore."""
+    if stock_class(model) is not None:
+        return not is_unfitted(model)
+    return any(name.endswith("_") and not name.startswith("__") for name in vars(model))

@@ -1,0 +1,166 @@
+"""Models that read one dict at a time: river's, and functions written like them."""
+
+import copy
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from inspect import ismethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.adapter import ModelError
+from sens_widgets.models.failures import model_errors
+from sens_widgets.models.lineage import is_a
+from sens_widgets.models.vectors import Labels, place_of
+
+Row = dict[Hashable, Any]
+
+
+class DictModel:
+    """A function of a dict that returns a number, a label or a dict of probabilities."""
+
+    learns, ready, inputs = False, True, None
+
+    def __init__(self, function: Callable[[Row], Any], first_row: Row, as_classes: bool) -> None:
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self._soft = self._hard = function
+        with model_errors(self.name):
+            answer = _plain(function(dict(first_row)))
+        self.kind = "probability" if as_classes or isinstance(answer, Mapping) else "value"
+        if isinstance(answer, str | bool):
+            self.kind = "label"
+        self.labels: Labels = {}
+
+    def predict(self, rows: Sequence[Row | None], each: int, hard: bool) -> np.ndarray:
+        """(rows, outputs). They come in groups of `each`, and None repeats a group's first."""
+        predict = self._hard if hard else self._soft
+        answers: list[Any] = []
+        with model_errors(self.name):
+            for place, row in enumerate(rows):
+                answers.append(answers[place - place % each] if row is None else predict(row))
+        return self._numbers(answers) if self.kind == "value" else self._chances(answers)
+
+    def learn(self, rows: Sequence[Row], responses: Sequence[Any]) -> None:
+        """A function learns nothing."""
+
+    def frozen(self) -> Any:
+        """The model as `Analysis` takes it."""
+
+        def predict(frame: pd.DataFrame) -> np.ndarray:
+            vectors = self.predict(frame.to_dict("records"), 1, hard=False)
+            return np.array(list(self.labels))[vectors.argmax(1)] if as_labels else vectors
+
+        as_labels, predict.__name__ = self.kind == "label", self.name
+        return predict
+
+    def _numbers(self, answers: list[Any]) -> np.ndarray:
+        try:
+            return np.array([0.0 if a is None else a for a in answers], float).reshape(
+                len(answers), -1
+            )
+        except (TypeError, ValueError):
+            raise ModelError(
+                f"{self.name} predicted {answers[0]!r}; a regressor must predict numbers."
+            ) from None
+
+    def _chances(self, answers: list[Any]) -> np.ndarray:
+        labels = self.labels
+        chances = [a if isinstance(a, dict) else self._as_chances(a) for a in answers]
+        for answer in chances:
+            if not answer.keys() <= labels.keys():
+                for label in answer:
+                    place_of(label, labels)
+        flat = [answer.get(label, 0.0) for answer in chances for label in labels]
+        return np.array(flat, float).reshape(len(answers), len(labels))
+
+    def _as_chances(self, answer: Any) -> Mapping[Any, float]:
+        answer = _plain(answer)
+        if isinstance(answer, Mapping) or answer is None:
+            return answer or {}
+        if isinstance(answer, float) and not self.learns and not answer.is_integer():
+            if not 0 < answer < 1:
+                raise ModelError(f"{self.name} predicted {answer:g}, which is no probability.")
+            return {0: 1 - answer, 1: answer}
+        return {answer: 1.0}
+
+
+class RiverModel(DictModel):
+    """Anything with `predict_one`. Before it has learned it may predict None or {}."""
+
+    def __init__(self, model: Any, as_classes: bool) -> None:
+        method = model.__name__ if ismethod(model) else None
+        self._model = model = model.__self__ if method else model
+        steps = list(_steps(model))
+        last = steps[-1]
+        self.name, self.learns, self.labels = type(last).__name__, hasattr(model, "learn_one"), {}
+        self._imputes = any(type(step).__name__.endswith("Imputer") for step in steps)
+        self._names: dict[Hashable, None] = {}
+        self._gaps = False
+        classifies = hasattr(last, "predict_proba_one")
+        self.kind = "label" if classifies or (as_classes and not _is_river(last)) else "value"
+        if classifies and method != "predict_one" and not _lacks_probabilities(last):
+            self.kind = "probability"
+
+    def expect_gaps(self, names: Sequence[Hashable]) -> None:
+        """From now on rows may have missing values. Until then they need no cleaning."""
+        self._gaps, self._names = True, dict.fromkeys(names)
+
+    def _hard(self, row: Row) -> Any:
+        return self._model.predict_one(self._cleaned(row) if self._gaps else row)
+
+    def _soft(self, row: Row) -> Any:
+        if self.kind != "probability":
+            return self._hard(row)
+        return self._model.predict_proba_one(self._cleaned(row) if self._gaps else row)
+
+    def learn(self, rows: Sequence[Row], responses: Sequence[Any]) -> None:
+        for place, (row, response) in enumerate(zip(rows, responses, strict=True)):
+            try:
+                with model_errors(self.name):
+                    self._model.learn_one(self._cleaned(row) if self._gaps else dict(row), response)
+            except ModelError as error:
+                raise PartlyLearned(str(error), place) from error.__cause__
+
+    def frozen(self) -> Any:
+        return copy.deepcopy(self._model)
+
+    def _cleaned(self, row: Row) -> Row:
+        """To river a missing value is an absent key, but its imputers look for None."""
+        known = {name: cell for name, cell in row.items() if cell is not None and cell == cell}
+        return self._names | known if self._imputes else known
+
+
+class PartlyLearned(ModelError):
+    """The model failed on the row at `row`, after it had learned those before it."""
+
+
+def is_river_like(model: Any) -> bool:
+    return hasattr(model.__self__ if ismethod(model) else model, "predict_one")
+
+
+def _is_river(model: Any) -> bool:
+    return is_a(model, "river.Base")
+
+
+def _steps(model: Any) -> Iterator[Any]:
+    if is_a(model, "river.Pipeline"):
+        parts = model.steps.values()
+    elif is_a(model, "river.TransformerUnion", "river.TransformerProduct"):
+        parts = model.transformers.values()
+    else:
+        yield model
+        return
+    for part in parts:
+        yield from _steps(part)
+
+
+def _lacks_probabilities(model: Any) -> bool:
+    """Whether it has only the method of river's base class, which raises."""
+    method = getattr(type(model), "predict_proba_one", None)
+    return getattr(method, "__qualname__", "") == "Classifier.predict_proba_one"
+
+
+def _plain(answer: Any) -> Any:
+    return (
+        answer.item() if isinstance(answer, np.generic | np.ndarray) and not answer.ndim else answer
+    )

@@ -1,0 +1,166 @@
+"""Hoeffding Adaptive Trees, one per feature: when a leaf splits, and when a subtree is replaced.
+
+Rows travel through compiled code. The decisions here are taken once per node and GRACE rows.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sens_widgets.removal.arena import GRACE, Arena, post_rows
+from sens_widgets.removal.draws import EVERY_ROW
+from sens_widgets.removal.drift import Trial, Watch
+from sens_widgets.removal.histograms import to_bins
+from sens_widgets.removal.nodes import MAX_DEPTH, NONE, go_left
+from sens_widgets.removal.splits import Cuts, Tally, Target, bin_edges
+
+_DELTA = 1e-7
+_TIE = 0.05
+_CHANCE = 1e-4
+_PLAINLY_USEFUL = 0.25  # a split that explains this share need not wait for a tie to break
+
+
+@dataclass(eq=False)
+class _Role:
+    """What a node is for, and what it has gathered."""
+
+    target: int
+    depth: int
+    on_trial: bool  # part of an alternate subtree, which grows no alternates of its own
+    tally: Tally | None = None
+    watch: Watch | None = None
+    trial: Trial = field(default_factory=Trial)
+
+
+class Forest:
+    def __init__(self, arena: Arena, unordered: np.ndarray, stored: np.ndarray) -> None:
+        self._arena, self._unordered, self._stored = arena, unordered, stored
+        self._roles: dict[int, _Role] = {}
+        rows = arena.reservoir(EVERY_ROW).copy()
+        targets = range(len(unordered))
+        self.roots = np.array([self._new_leaf(rows, _Role(t, 0, False)) for t in targets], np.intp)
+
+    def learn(self, stored: np.ndarray, rows: np.ndarray) -> None:
+        """Learn from at most GRACE rows, which the reservoirs have been offered already."""
+        arena, self._stored = self._arena, stored
+        post_rows(arena.nodes, arena.inboxes, self.roots, stored, self._unordered, rows)
+        due = np.flatnonzero(arena.inboxes["count"] >= GRACE).tolist()
+        # A node reads its alternate's inbox, so it comes first. It may drop nodes that were due.
+        for at in sorted(due, key=lambda at: self._roles[at].on_trial):
+            self._tend(at)
+
+    def _tend(self, at: int) -> None:
+        arena = self._arena
+        inbox = arena.inboxes[at]
+        if (count := int(inbox["count"])) >= GRACE:
+            inbox["count"] = 0
+            if arena.nodes[at]["feature"] == NONE:
+                self._tend_leaf(at, inbox["rows"][:count].copy())
+            elif not self._roles[at].on_trial:
+                self._adapt(at, inbox["errors"][:count].copy())
+
+    def _tend_leaf(self, at: int, rows: np.ndarray) -> None:
+        role, values = self._roles[at], self._stored[rows]
+        self._guess(at, values[:, role.target])
+        if role.depth == MAX_DEPTH:
+            return
+        edges = bin_edges(values) if role.tally is None else role.tally.edges
+        bins = to_bins(values, edges, self._unordered)
+        if role.tally is None:
+            target = Target.of(bins, role.target, self._unordered[role.target])
+            role.tally = Tally(target, edges, self._unordered)
+        role.tally.add(bins, np.arange(len(bins)))
+        cuts = Cuts(role.tally, least=10)
+        best = cuts.best(_CHANCE)
+        span = math.log2(max(cuts.n_classes, 2))
+        bound = span * math.sqrt(math.log(1 / _DELTA) / (2 * cuts.n_rows))
+        if best is not None and (bound < _TIE or _is_clear(cuts, best, bound)):
+            self._split(at, cuts, best)
+        elif best is None and bound < _TIE * span:
+            role.tally = None  # start afresh, so that old rows cannot hide a new dependence
+
+    def _split(self, at: int, cuts: Cuts, feature: int) -> None:
+        arena, role = self._arena, self._roles[at]
+        role.tally = None
+        cuts.write(arena.nodes[at], feature)
+        cuts.write_guides(arena.nodes[at])
+        rows = arena.reservoir(at).copy()
+        left = go_left(arena.nodes[at], self._stored[rows, feature])
+        for side, inherited in (("left", rows[left]), ("right", rows[~left])):
+            leaf = self._new_leaf(inherited, _Role(role.target, role.depth + 1, role.on_trial))
+            arena.nodes[at][side] = leaf
+
+    def _adapt(self, at: int, errors: np.ndarray) -> None:
+        arena, role = self._arena, self._roles[at]
+        role.watch = role.watch or Watch(errors)
+        alternate = int(arena.nodes[at]["alternate"])
+        if role.watch.rises(errors):
+            self._drop_alternate(at)
+            leaf = self._new_leaf(arena.reservoir(at).copy(), _Role(role.target, role.depth, True))
+            arena.nodes[at]["alternate"], role.trial = leaf, Trial()
+        elif alternate != NONE:
+            # Born when this inbox was emptied, the alternate has had the very same rows.
+            wins = role.trial.verdict(errors, arena.inboxes[alternate]["errors"][: len(errors)])
+            if wins:
+                self._promote(at, alternate)
+            elif wins is not None:
+                self._drop_alternate(at)
+
+    def _promote(self, at: int, alternate: int) -> None:
+        """Move the alternate's root into this node's place, so that the parent need not change."""
+        arena = self._arena
+        self._drop(int(arena.nodes[at]["left"]))
+        self._drop(int(arena.nodes[at]["right"]))
+        start, seen = arena.nodes[at]["start"], arena.nodes[at]["seen"]
+        arena.nodes[at] = arena.nodes[alternate]
+        arena.nodes[at]["start"], arena.nodes[at]["seen"] = start, seen
+        arena.reservoir(at)[:] = arena.reservoir(alternate)
+        arena.inboxes[at]["guess"] = arena.inboxes[alternate]["guess"]
+        self._roles[at] = self._roles.pop(alternate)
+        arena.release(alternate)
+        for below in self._subtree(at):
+            self._roles[below].on_trial = False
+
+    def _drop_alternate(self, at: int) -> None:
+        if (alternate := int(self._arena.nodes[at]["alternate"])) != NONE:
+            self._drop(alternate)
+            self._arena.nodes[at]["alternate"] = NONE
+
+    def _drop(self, at: int) -> None:
+        for below in self._subtree(at):
+            del self._roles[below]
+            self._arena.release(below)
+
+    def _subtree(self, at: int) -> list[int]:
+        found = [at]
+        for parent in found:  # the list grows as it is read
+            node = self._arena.nodes[parent]
+            if node["feature"] != NONE:
+                links = (int(node[link]) for link in ("left", "right", "alternate"))
+                found += [below for below in links if below != NONE]
+        return found
+
+    def _new_leaf(self, rows: np.ndarray, role: _Role) -> int:
+        at = self._arena.new_leaf(rows)
+        self._roles[at] = role
+        self._guess(at, self._stored[rows, role.target])
+        return at
+
+    def _guess(self, at: int, targets: np.ndarray) -> None:
+        """The median or the commonest level of recent rows."""
+        known = np.sort(targets[~np.isnan(targets)])
+        guess = known[len(known) // 2] if len(known) else 0.0
+        if len(known) and self._unordered[self._roles[at].target]:
+            guess = np.bincount(known.astype(np.intp)).argmax()
+        self._arena.inboxes[at]["guess"] = guess
+
+
+def _is_clear(cuts: Cuts, best: int, bound: float) -> bool:
+    """Hoeffding's test of the best feature against the runner-up."""
+    gain, second = cuts.gains[best], np.delete(cuts.gains, best).max()
+    if gain > _PLAINLY_USEFUL * cuts.impurity:
+        return True
+    if cuts.n_classes:
+        return (gain - second) / cuts.n_rows / math.log(2) > bound
+    return second / gain < 1 - bound

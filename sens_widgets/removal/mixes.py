@@ -1,0 +1,110 @@
+"""Rows with some cells borrowed from other rows. The cells are the user's own, never recoded."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.removal.draws import Draws
+from sens_widgets.removal.nodes import NONE
+
+MOST_CELLS = 2_000_000  # in one call of a model
+_ABSENT = object()
+
+
+class Mixes(NamedTuple):
+    """Each row as it is, followed by its variants. All numbers are places among stored rows."""
+
+    own: np.ndarray  # (rows,)
+    donors: np.ndarray  # (rows, variants, features); or (rows, variants, 1) given `features`
+    features: Sequence[int] | None  # the one feature that each variant borrows
+
+    @classmethod
+    def of(cls, own: np.ndarray, draws: Draws) -> "Mixes":
+        n_rows, n_removals, n_sets, n_draws, width = draws.donors.shape
+        donors = draws.donors.reshape(n_rows, n_removals * n_sets * n_draws, width)
+        if draws.orders.shape[1]:
+            return cls(own, donors, None)
+        features = [feature for feature in range(n_sets) for _ in range(n_draws)]
+        return cls(own, donors, features * n_removals)
+
+    def compacted(self) -> tuple[np.ndarray, "Mixes"]:
+        """The stored rows in use, and these mixes with places among just those."""
+        used = np.union1d(self.own, self.donors[self.donors != NONE])
+        donors = np.where(self.donors == NONE, NONE, np.searchsorted(used, self.donors))
+        return used, Mixes(np.searchsorted(used, self.own), donors, self.features)
+
+    def sources(self, n_features: int) -> Iterator[np.ndarray]:
+        """In pieces of bounded size: (features, mixes), the stored row behind each cell."""
+        each = 1 + self.donors.shape[1]
+        total, step = len(self.own) * each, max(MOST_CELLS // n_features, 1)
+        for start in range(0, total, step):
+            row, variant = np.divmod(np.arange(start, min(start + step, total)), each)
+            sources = np.repeat(self.own[row][None], n_features, axis=0)
+            changed = np.flatnonzero(variant)
+            donors = self.donors[row[changed], variant[changed] - 1]
+            if self.features is None:
+                feature, variant = np.nonzero(donors.T != NONE)
+                sources[feature, changed[variant]] = donors[variant, feature]
+            else:
+                sources[np.take(self.features, variant[changed] - 1), changed] = donors[:, 0]
+            yield sources
+
+    def frames(self, stored: pd.DataFrame, names: Sequence[Hashable]) -> Iterator[pd.DataFrame]:
+        """Columns that are not among the features `names` keep the row's own cells."""
+        dtypes = list(stored.dtypes)
+        if list(stored.columns) == list(names) and set(dtypes) == {np.dtype(float)}:
+            matrix, features = stored.to_numpy().T, np.arange(len(names))[:, None]
+            for sources in self.sources(len(names)):
+                yield pd.DataFrame(matrix[features, sources].T, columns=stored.columns, copy=False)
+            return
+        places = {name: place for place, name in enumerate(names)}
+        columns = [(places.get(name, -1), cells.array) for name, cells in stored.items()]
+        for sources in self.sources(len(names) + 1):  # the last feature is never borrowed
+            mixed = {
+                at: pd.Series(cells.take(sources[place]), dtype=dtypes[at], copy=False)
+                for at, (place, cells) in enumerate(columns)
+            }
+            yield pd.DataFrame(mixed, copy=False).set_axis(stored.columns, axis=1)
+
+    def dicts(
+        self, stored: Sequence[Mapping[Hashable, Any]], names: Sequence[Hashable]
+    ) -> list[dict[Hashable, Any] | None]:
+        """New dicts; None for a variant that equals its row. An absent key is borrowed too."""
+        mixed: list[dict[Hashable, Any] | None] = []
+        for own, variants in zip(self.own.tolist(), self.donors.tolist(), strict=True):
+            row = stored[own]
+            mixed.append(dict(row))
+            for at, lenders in enumerate(variants):
+                variant = None
+                borrowed = names if self.features is None else (names[self.features[at]],)
+                for name, lender in zip(borrowed, lenders, strict=True):
+                    if lender == NONE:
+                        continue
+                    cell = stored[lender].get(name, _ABSENT)
+                    if cell == row.get(name, _ABSENT):
+                        continue
+                    variant = dict(row) if variant is None else variant
+                    if cell is _ABSENT:
+                        del variant[name]
+                    else:
+                        variant[name] = cell
+                mixed.append(variant)
+        return mixed
+
+
+def in_dtypes(frame: pd.DataFrame, dtypes: Mapping[Hashable, Any]) -> pd.DataFrame:
+    """The frame in the dtypes that the model knows, as far as that loses no cell."""
+    changes = {}
+    for name, given in frame.dtypes.items():
+        wanted = dtypes.get(name, given)
+        if isinstance(wanted, pd.CategoricalDtype):
+            new = [cell for cell in frame[name].dropna().unique() if cell not in wanted.categories]
+            if new:
+                wanted = pd.CategoricalDtype([*wanted.categories, *new], wanted.ordered)
+        elif wanted.kind in "iub" and isinstance(wanted, np.dtype) and given.kind not in "iub":
+            continue  # there are fractions or gaps
+        if wanted != given:
+            changes[name] = wanted
+    return frame.astype(changes) if changes else frame

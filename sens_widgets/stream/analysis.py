@@ -1,0 +1,298 @@
+"""Importance and sensitivity of a model that learns, or is watched, row by row."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.methods.importance_result import Importance
+from sens_widgets.methods.importance_terms import MAX_DRAWS, REMOVALS, check_method
+from sens_widgets.methods.losses import Loss
+from sens_widgets.methods.result import Origin
+from sens_widgets.models.online import check_model
+from sens_widgets.removal.arena import GRACE
+from sens_widgets.removal.chance import seed_key
+from sens_widgets.removal.draws import Design
+from sens_widgets.stream.explainer import RECENT_ROWS, Explainer, Settings
+from sens_widgets.stream.feeding import Source, copied, take
+from sens_widgets.stream.pictures import Course, Perturbations, perturbations
+from sens_widgets.stream.tracking import TrackedSensitivity
+from sens_widgets.table.checks import listing, one_of, positive_number, suggestion, whole_number
+
+if TYPE_CHECKING:
+    from sens_widgets.analysis import Analysis
+
+
+class StreamAnalysis:
+    """Incremental feature importance (iPFI or iSAGE) on a stream of rows.
+
+    Parameters
+    ----------
+    model
+        A river classifier, regressor or pipeline; a model with `partial_fit`; a fitted model; or
+        a function of a frame or of a dict. `run` trains the first two in place.
+    method : {"pfi", "sage"}
+    removal : {"interventional", "observational", "both"}
+        Interventional is true to the model (what it uses); observational is true to the data
+        (what the other features cannot stand in for).
+    loss : {"auto", "squared", "absolute", "brier", "log", "zero_one"} or callable
+        A callable gets the true response and a number, or a dict of class probabilities.
+    alpha : float
+        The weight of the newest row. Estimates look back about `1 / alpha` rows.
+    n_draws : int, optional
+        Stand-ins per removal: by default 1 for PFI, and 5 for SAGE (10 with a loss whose noise
+        cannot be subtracted).
+    reservoir_size : int
+        Rows kept to draw from. A draw is on average this many rows old.
+    routing : {"chained", "paper"}
+        How observational removal draws several features at once.
+    categorical : collection
+        Numeric features that are codes. Text is categorical anyway.
+    track : collection
+        Features whose sensitivity diagram is followed over time.
+    rho : int
+        The steps of a tracked diagram. Each costs one prediction per row.
+    classes : sequence, optional
+        For an unfitted `partial_fit` classifier whose classes are not 0 and 1.
+    random_state : int
+
+    Examples
+    --------
+    >>> import sens_widgets as sw
+    >>> from river.tree import HoeffdingTreeClassifier
+    >>> stream = sw.StreamAnalysis(HoeffdingTreeClassifier(), removal="both")
+    >>> stream = stream.run(sw.datasets.agrawal_stream(2000))
+    >>> stream.importance("observational").features[0]
+    'age'
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        method: str = "pfi",
+        removal: str = "interventional",
+        loss: Any = "auto",
+        alpha: float = 0.001,
+        n_draws: int | None = None,
+        reservoir_size: int = 100,
+        routing: str = "chained",
+        categorical: Collection[Hashable] = (),
+        track: Collection[Hashable] = (),
+        rho: int = 20,
+        classes: Sequence[Any] | None = None,
+        random_state: int = 0,
+    ) -> None:
+        check_model(model)
+        method, loss = check_method(method), Loss.of(loss)
+        both = one_of("removal", removal, (*REMOVALS, "both")) == "both"
+        if n_draws is None:
+            n_draws = 1 if method == "pfi" else 5 if loss.quadratic else 10
+        design = Design(
+            method,
+            REMOVALS if both else (removal,),
+            whole_number("n_draws", n_draws, 1, MAX_DRAWS),
+            one_of("routing", routing, ("chained", "paper")) == "chained",
+            seed_key(whole_number("random_state", random_state, 0, 2**63 - 1)),
+        )
+        settings = Settings(
+            design,
+            loss,
+            positive_number("alpha", alpha, 1),
+            whole_number("reservoir_size", reservoir_size, 1, 100_000),
+            _names(categorical),
+            _names(track),
+            whole_number("rho", rho, 1, 1_000),
+            classes,
+        )
+        self._model, self._explainer = model, Explainer(model, settings)
+        self._source: Source | None = None
+
+    @property
+    def model(self) -> Any:
+        """The model itself, not a copy."""
+        return self._model
+
+    @property
+    def n_rows(self) -> int:
+        """The rows taken so far."""
+        return self._explainer.sampler.n_rows
+
+    @property
+    def n_explained(self) -> int:
+        """All but the first row, and those that came before the model was fitted."""
+        return self._explainer.recorder.count
+
+    @property
+    def features(self) -> tuple[Hashable, ...]:
+        return tuple(self._explainer.schema.names)
+
+    @property
+    def removals(self) -> tuple[str, ...]:
+        return self._explainer.settings.design.removals
+
+    @property
+    def tracked(self) -> tuple[Hashable, ...]:
+        """The features of `track` that have a diagram by now."""
+        trackers = self._explainer.trackers
+        return tuple(name for name, tracker in trackers.items() if tracker.recorder.count)
+
+    def update(self, x: Any, y: Any) -> None:
+        """Explain one row, a dict or a Series. This never trains the model.
+
+        Raises
+        ------
+        RowError
+            If the row cannot be used. The stream is then as it was.
+        """
+        source = Source((), self.n_rows)
+        source.waiting.append(copied((x, y)))
+        take(self._explainer, source, 1, learn=False)
+
+    def run(self, rows: Any, *, learn: bool = True, batch_size: int = 1) -> "StreamAnalysis":
+        """Explain each row, and then train the model on it.
+
+        Parameters
+        ----------
+        rows : iterable of (x, y), or (X, y) as a frame and a series
+        learn : bool
+            Whether to train a model that can be trained.
+        batch_size : int
+            Explain this many rows before training on them together.
+
+        Returns
+        -------
+        StreamAnalysis
+            This stream.
+
+        Raises
+        ------
+        RowError
+            At a row that cannot be used; those before it have been taken. Pass the same iterator
+            again to go on after it, as also after Ctrl-C.
+        """
+        batch_size = whole_number("batch_size", batch_size, 1, 100_000)
+        if self._source is None or self._source.given is not rows or not isinstance(rows, Iterator):
+            self._source = self.open(rows)
+        while self.advance(self._source, learn=learn, batch_size=batch_size):
+            pass
+        self._source = None
+        return self
+
+    def open(self, rows: Any) -> Source:
+        """Rows as `run` takes them, ready for `advance`."""
+        source, explainer = Source(rows), self._explainer
+        if source.frame is not None and source.responses is not None:
+            explainer.schema.adopt_dtypes(source.frame)
+            if explainer.classes is None and hasattr(self._model, "partial_fit"):
+                explainer.classes = pd.Series(source.responses.ravel()).dropna().unique().tolist()
+        return source
+
+    def advance(
+        self, source: Source, *, learn: bool = True, batch_size: int = 1, most: int = 100_000
+    ) -> int:
+        """Take the next block of at most `most` rows, and tell how many: 0 at the end."""
+        model = self._explainer.model
+        # The code that yields the rows may train a learner itself, so it is never read ahead.
+        fixed = model is not None and not (model.learns and (learn or source.length is None))
+        size = self._explainer.block_rows() if fixed else batch_size
+        if count := source.read(min(size, most), patient=not fixed):
+            take(self._explainer, source, count, learn and not fixed)
+        return count
+
+    def importance(self, removal: str | None = None) -> Importance:
+        """Each feature's importance now. With both removals, the default is interventional.
+
+        Returns
+        -------
+        Importance
+            Its frame is indexed by feature, with `importance`, `low` and `high`.
+        """
+        removal, series = self._series(removal)
+        recorder, scorer = self._explainer.recorder, self._explainer.scorer
+        return Importance.ranked(
+            self._origin("importance", removal=removal), list(self.features),
+            recorder.mean[series], recorder.margin[series], recorder.mean[:2],
+            method=scorer.method, removal=removal, loss=scorer.loss.label,
+        )  # fmt: skip
+
+    def history(self, removal: str | None = None) -> pd.DataFrame:
+        """The importance over time: a column per feature, indexed by the number of rows seen.
+
+        At most about 1000 evenly spaced times are kept. The last is now.
+        """
+        course = self.course(removal)
+        columns = pd.Index(course.features, name="feature", tupleize_cols=False)
+        return pd.DataFrame(course.values, pd.Index(course.times, name="rows"), columns)
+
+    def course(self, removal: str | None = None) -> Course:
+        """The history as arrays, with the half-width of the 95% band as `margins`."""
+        removal, series = self._series(removal)
+        times, values, margins = self._explainer.recorder.record()
+        now, features = self.importance(removal), list(self.features)
+        return Course(now, features, times, values[:, series], margins[:, series])
+
+    def sensitivity(self, feature: Hashable) -> TrackedSensitivity:
+        """A tracked feature's diagram over time. Its grid is fixed after the first 200 rows."""
+        explainer = self._explainer
+        if feature not in explainer.trackers:
+            raise ValueError(
+                f"{feature!r} is not tracked (tracked: {listing(explainer.trackers) or 'none'}). "
+                "Name it in track= when making the StreamAnalysis."
+            )
+        if feature not in self.tracked or explainer.model is None:
+            raise ValueError(
+                f"{feature!r} has no diagram yet: that takes over {GRACE} rows in which it varies."
+            )
+        origin = self._origin("sensitivity", feature=feature)
+        return explainer.trackers[feature].result(origin, explainer.model.kind)
+
+    def perturbations(self, feature: Hashable, against: Hashable, n: int = 300) -> Perturbations:
+        """What each removal would put in place of `feature` in the last `n` rows."""
+        self._require_rows()
+        for name in (feature, against):
+            if name not in self.features:
+                raise ValueError(f"Unknown feature {name!r}. {suggestion(name, self.features)}")
+        n = whole_number("n", n, 2, RECENT_ROWS)
+        origin = self._origin("perturbations", feature=feature, against=against, n=n)
+        return perturbations(self._explainer, feature, against, n, origin)
+
+    def snapshot(self) -> "Analysis":
+        """An `Analysis` of a copy of the model, on the last 1000 rows. Open it in `Explorer`."""
+        from sens_widgets.analysis import Analysis
+
+        self._require_rows()
+        explainer, schema = self._explainer, self._explainer.schema
+        assert explainer.model is not None
+        rows, responses = zip(*explainer.recent, strict=True)
+        frame = schema.frame(rows, explainer.model.inputs or schema.names)
+        frame.index = pd.RangeIndex(self.n_rows - len(rows), self.n_rows)
+        codes = [name for name in frame.columns if name in explainer.settings.categorical]
+        return Analysis(explainer.model.frozen(), frame, np.array(responses), categorical=codes)
+
+    def __repr__(self) -> str:
+        what = f"i{self._explainer.scorer.method.upper()}, {' and '.join(self.removals)}"
+        return f"<StreamAnalysis: {what}, {self.n_rows:,} rows of {len(self.features)} features>"
+
+    def _require_rows(self) -> None:
+        if not self.n_explained:
+            raise ValueError(
+                f"No row has been explained yet ({self.n_rows:,} taken). The first only fills the "
+                "sampler, as do those before the model is fitted. Call run or update."
+            )
+
+    def _series(self, removal: str | None) -> tuple[str, slice]:
+        """The removal, and where the recorder keeps its values."""
+        removals = self.removals
+        removal = one_of("removal", removals[0] if removal is None else removal, removals)
+        self._require_rows()
+        return removal, slice(2 + removals.index(removal), None, len(removals))
+
+    def _origin(self, call: str, **arguments: Any) -> Origin:
+        values, names = tuple(arguments.values()), tuple(arguments)
+        return Origin(f"stream.{call}", values, (), names, self.n_rows, self.n_rows)
+
+
+def _names(names: Iterable[Hashable]) -> tuple[Hashable, ...]:
+    return (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))

@@ -1,0 +1,195 @@
+"""One step of a stream: explain some rows, train on them, and only then change any state."""
+
+from collections import deque
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sens_widgets.methods.importance_terms import Scorer, check_size
+from sens_widgets.methods.losses import Loss, check_label, one_hot, true_numbers, true_places
+from sens_widgets.models.online import OnlineModel, bind
+from sens_widgets.models.online_dicts import DictModel, RiverModel, Row
+from sens_widgets.removal.arena import GRACE
+from sens_widgets.removal.draws import Design, Draws
+from sens_widgets.removal.mixes import MOST_CELLS, Mixes
+from sens_widgets.removal.stream_sampler import StreamSampler
+from sens_widgets.stream.predicting import predict_mixes, teach
+from sens_widgets.stream.schema import Schema
+from sens_widgets.stream.smoothing import Recorder, Smoother
+from sens_widgets.stream.tracking import Tracker
+from sens_widgets.table.checks import suggestion
+
+RECENT_ROWS = 1_000
+MAX_FEATURES = 2_000
+MAX_OBSERVATIONAL_FEATURES = 300
+_BLOCK_ROWS = 5 * GRACE
+
+
+class NotOneBlock(Exception):
+    """Taking these rows together would not give what taking them one by one does."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    design: Design
+    loss: Loss
+    alpha: float
+    reservoir_size: int
+    categorical: Collection[Hashable]
+    track: Sequence[Hashable]
+    rho: int
+    classes: Sequence[Any] | None
+
+
+class _Findings(NamedTuple):
+    series: np.ndarray  # (rows, 2 + features * removals): the two losses, then the terms
+    predictions: np.ndarray
+    changes: list[tuple[Tracker, np.ndarray]]
+
+
+class Explainer:
+    def __init__(self, model: Any, settings: Settings) -> None:
+        self._given, self.settings, self.classes = model, settings, settings.classes
+        self.model: OnlineModel | None = None
+        self.schema = Schema(settings.categorical)
+        self.sampler = StreamSampler(settings.design, settings.reservoir_size, np.empty(0, bool))
+        self.scorer = Scorer(settings.design.method, settings.loss)
+        self.recorder, self._mean = Recorder(settings.alpha), Smoother(settings.alpha)
+        self.trackers = {
+            name: Tracker(name, settings.rho, settings.alpha) for name in settings.track
+        }
+        self.recent: deque[tuple[Row, Any]] = deque(maxlen=RECENT_ROWS)
+
+    def block_rows(self) -> int:
+        """How many rows a fixed model can take at once, with no effect on any number."""
+        if self.model is None or isinstance(self.model, DictModel):
+            return 1
+        design, n_features = self.settings.design, len(self.schema.names)
+        warming = any(tracker.grid is None for tracker in self.trackers.values())
+        period = GRACE if warming or "observational" in design.removals else _BLOCK_ROWS
+        fitting = MOST_CELLS // (design.mixes_per_row(n_features) * n_features)
+        return max(min(period - self.sampler.n_rows % period, fitting), 1)
+
+    def step(self, rows: list[Row], responses: list[Any], learn: bool) -> None:
+        """Take all the rows, or raise and leave everything as it was."""
+        model = self.model or self._bind(rows[0])
+        schema, sampler = self._widened(model, rows, exact=not learn)
+        n_labels = len(model.labels) if model.ready else None
+        try:
+            staged = sampler.stage(rows, [schema.encode(row) for row in rows])
+            if schema.has_gaps and isinstance(model, RiverModel):
+                model.expect_gaps(schema.names)
+            findings = self._explain(model, schema, sampler, staged, rows, responses)
+            if learn and model.learns:
+                teach(model, schema, rows, responses)
+        except BaseException:
+            schema.settle(keep=False)
+            while n_labels is not None and len(model.labels) > n_labels:
+                model.labels.popitem()
+            raise
+        schema.settle(keep=True)
+        self.model, self.schema, self.sampler = model, schema, sampler
+        self._commit(staged, findings)
+        self.recent.extend(zip(rows, responses, strict=True))
+        if self.trackers and sampler.n_rows % GRACE < len(rows):
+            self._fix_grids()
+
+    def _bind(self, row: Row) -> OnlineModel:
+        settings = self.settings
+        for option, names in (("categorical", settings.categorical), ("track", settings.track)):
+            if absent := [name for name in names if name not in row]:
+                raise ValueError(
+                    f"{option} names {absent[0]!r}, which the first row lacks. "
+                    f"{suggestion(absent[0], list(row))}"
+                )
+        frame = self.schema.frame([row] * 3, list(row))
+        return bind(self._given, row, frame, settings.loss.needs_classes, self.classes)
+
+    def _widened(
+        self, model: OnlineModel, rows: list[Row], exact: bool
+    ) -> tuple[Schema, StreamSampler]:
+        schema, design = self.schema, self.settings.design
+        for place, row in enumerate(rows):
+            if newcomers := schema.newcomers(row, model.inputs):
+                if place and exact:
+                    raise NotOneBlock
+                schema = schema.widened(newcomers)
+        if not schema.names:
+            raise ValueError("The first row holds no value.")
+        if schema is self.schema:
+            return schema, self.sampler
+        observational = "observational" in design.removals
+        if len(schema.names) > (
+            most := MAX_OBSERVATIONAL_FEATURES if observational else MAX_FEATURES
+        ):
+            how = " with observational removal" if observational else ""
+            raise ValueError(
+                f"A stream may have {most:,} features{how}; got {len(schema.names):,}."
+            )
+        check_size(design, len(schema.names))
+        return schema, self.sampler.widened(schema.unordered)
+
+    def _explain(
+        self,
+        model: OnlineModel,
+        schema: Schema,
+        sampler: StreamSampler,
+        staged: np.ndarray,
+        rows: list[Row],
+        responses: list[Any],
+    ) -> _Findings | None:
+        if not model.ready:
+            _check_for_learner(model, sampler.pool.values[staged], responses)
+            return None
+        if self.model is None or self.scorer.loss.name == "auto":
+            self.scorer = replace(self.scorer, loss=self.settings.loss.suited_to(model.kind))
+        stored, draws = sampler.pool.rows, sampler.draw(staged)
+        if not sampler.n_rows:  # the first row only fills the sampler, but must be fit to lend
+            alone = Mixes(staged[:1], np.empty((1, 0, 1), np.int32), [])
+            predicted = predict_mixes(model, schema, stored, alone, self.scorer.hard)
+            if not np.isfinite(_with_truth(model, predicted, responses[:1])[1]).all():
+                raise ValueError("There is a prediction of the model that is NaN or infinite.")
+            staged, rows, responses = staged[1:], rows[1:], responses[1:]
+            draws = Draws(draws.donors[1:], draws.orders[1:])
+            if not rows:
+                return None
+        predicted = predict_mixes(model, schema, stored, Mixes.of(staged, draws), self.scorer.hard)
+        truth, predicted = _with_truth(model, predicted, responses)
+        own = predicted[:, 0].copy()
+        mean = self._mean.means_after(own) if self.scorer.method == "sage" else None
+        terms, losses = self.scorer.terms(truth, predicted, draws, mean, model.labels)
+        series = np.concatenate([losses, terms.transpose(0, 2, 1).reshape(len(rows), -1)], axis=1)
+        tracking = (tracker for tracker in self.trackers.values() if tracker.grid is not None)
+        return _Findings(series, own, [(t, t.changes(model, schema, rows)) for t in tracking])
+
+    def _commit(self, staged: np.ndarray, findings: _Findings | None) -> None:
+        if findings is not None:
+            position = self.sampler.n_rows + len(staged) - len(findings.series)
+            self.recorder.add_at(position, findings.series)
+            if self.scorer.method == "sage":
+                self._mean.add(findings.predictions)
+            for tracker, changes in findings.changes:
+                tracker.recorder.add_at(position, changes)
+        self.sampler.learn(staged)
+
+    def _fix_grids(self) -> None:
+        for tracker in self.trackers.values():
+            if tracker.grid is None and tracker.feature in self.schema.codes:
+                tracker.fix_grid(self.schema, [row for row, _ in self.recent])
+
+
+def _with_truth(model: OnlineModel, predicted: np.ndarray, responses: list[Any]) -> tuple:
+    if model.kind == "value":
+        return true_numbers(responses, predicted.shape[2]), predicted
+    return one_hot(true_places(responses, model.labels), predicted, model.labels)
+
+
+def _check_for_learner(model: Any, values: np.ndarray, responses: list[Any]) -> None:
+    """An unfitted model cannot vet a row, and one that it refuses later would spoil other rows."""
+    if model.numeric and (np.isnan(values).any() or values.shape[1] < len(model.inputs)):
+        raise ValueError(f"{model.name} takes no missing or infinite value.")
+    for response in responses:
+        if not np.ndim(response):
+            check_label(response, {})

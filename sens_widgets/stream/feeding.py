@@ -1,0 +1,118 @@
+"""Read rows from a source in blocks, so that a refused row loses none of the others."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sized
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.online_dicts import PartlyLearned
+from sens_widgets.stream.explainer import Explainer, NotOneBlock
+from sens_widgets.stream.schema import as_row
+from sens_widgets.table.frames import as_frame, is_polars
+
+_PATIENCE = 0.1  # seconds; the rows of a slow source do not wait for a block to fill
+_FRAME_ROWS = 1_000
+
+
+class RowError(ValueError):
+    """A row cannot be used. The stream is as it was before that row, and can go on.
+
+    Attributes
+    ----------
+    position : int
+        From 0, among the rows given to `run`; for `update`, the number of rows taken so far.
+    """
+
+    def __init__(self, message: str, position: int | None = None) -> None:
+        super().__init__(message)
+        self.position = position
+
+
+class Source:
+    """The rows given to `run`, with those that have been read but not yet taken."""
+
+    def __init__(self, rows: Any, position: int = 0) -> None:
+        self.given, self.position = rows, position  # of the first row that is waiting
+        self.frame: pd.DataFrame | None = None
+        self.responses: np.ndarray | None = None
+        self.length = len(rows) if isinstance(rows, Sized) else None
+        if _is_table_and_responses(rows):
+            self.frame, self.responses = as_frame(rows[0]), np.asarray(rows[1])
+            self.length = len(self.frame)
+            if self.responses.ndim == 0 or len(self.responses) != self.length:
+                raise ValueError(f"X has {self.length:,} rows, but y has {self.responses.size:,}.")
+            rows = _pairs(self.frame, self.responses)
+        elif isinstance(rows, pd.DataFrame | str | dict) or not isinstance(rows, Iterable):
+            raise TypeError(
+                "rows must be an iterable of (x, y), or (X, y) as a frame and a series; "
+                f"got {type(rows).__name__}."
+            )
+        self._rows: Iterator[Any] = iter(rows)
+        self.waiting: deque[Any] = deque()
+
+    def read(self, count: int, patient: bool) -> int:
+        """Have up to `count` rows waiting, and tell how many are."""
+        deadline = time.monotonic() + _PATIENCE
+        while len(self.waiting) < count:
+            try:
+                pair = next(self._rows)
+            except StopIteration:
+                break
+            self.waiting.append(copied(pair))
+            if not patient and time.monotonic() > deadline:
+                break
+        return min(count, len(self.waiting))
+
+
+def copied(pair: Any) -> Any:
+    """The row as the stream keeps it, or the error to raise when its turn comes."""
+    try:
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise TypeError(f"Each row must be a pair (x, y); got {type(pair).__name__}.")
+        x, y = pair
+        return as_row(x), y.item() if isinstance(y, np.generic) else y
+    except TypeError as error:
+        return error
+
+
+def take(explainer: Explainer, source: Source, count: int, learn: bool) -> None:
+    """Take the first `count` waiting rows, halving a block that fails to find the row at fault."""
+    waiting = source.waiting
+    try:
+        pairs = [waiting[place] for place in range(count)]
+        for pair in pairs:
+            if isinstance(pair, Exception):
+                raise pair
+        explainer.step([row for row, _ in pairs], [y for _, y in pairs], learn)
+    except (ValueError, TypeError, OverflowError, NotOneBlock) as error:
+        if count == 1:
+            waiting.popleft()
+            source.position += 1
+            message = f"Row {source.position - 1} cannot be used. {error}"
+            raise RowError(message, source.position - 1) from error
+        learned = (error.row or 0) if isinstance(error, PartlyLearned) else 0
+    else:
+        for _ in pairs:
+            waiting.popleft()
+        source.position += count
+        return
+    first = learned or count // 2
+    take(explainer, source, first, learn and not learned)
+    take(explainer, source, count - first, learn)
+
+
+def _is_table_and_responses(rows: Any) -> bool:
+    if not isinstance(rows, tuple | list) or len(rows) != 2:
+        return False
+    return isinstance(rows[0], pd.DataFrame | np.ndarray) or is_polars(rows[0])
+
+
+def _pairs(frame: pd.DataFrame, responses: np.ndarray) -> Iterator[tuple[dict, Any]]:
+    if responses.size == len(responses):
+        responses = responses.ravel()
+    for start in range(0, len(frame), _FRAME_ROWS):
+        part = slice(start, start + _FRAME_ROWS)
+        yield from zip(frame.iloc[part].to_dict("records"), responses[part].tolist(), strict=True)

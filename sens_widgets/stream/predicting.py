@@ -1,0 +1,31 @@
+"""Hand mixed rows to a model in the form that it reads: dicts or frames."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sens_widgets.models.online import OnlineModel
+from sens_widgets.models.online_dicts import DictModel, Row
+from sens_widgets.removal.mixes import Mixes
+from sens_widgets.stream.schema import Schema
+
+
+def predict_mixes(
+    model: OnlineModel, schema: Schema, stored: Sequence[Row], mixes: Mixes, hard: bool
+) -> np.ndarray:
+    """(rows, 1 + variants, outputs)."""
+    n_rows, each = len(mixes.own), 1 + mixes.donors.shape[1]
+    if isinstance(model, DictModel):
+        vectors = model.predict(mixes.dicts(stored, schema.names), each, hard)
+        return vectors.reshape(n_rows, each, vectors.shape[1])
+    used, mixes = mixes.compacted()
+    frame = schema.frame([stored[place] for place in used.tolist()], model.inputs, model.numeric)
+    return model.predict(mixes.frames(frame, schema.names), n_rows, hard)
+
+
+def teach(model: OnlineModel, schema: Schema, rows: list[Row], responses: list[Any]) -> None:
+    if isinstance(model, DictModel):
+        model.learn(rows, responses)
+    else:
+        model.learn(schema.frame(rows, model.inputs, model.numeric), responses)

@@ -1,0 +1,126 @@
+"""A feature's sensitivity diagram, smoothed and recorded over time."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.charts.records import Axis, Chart, Heat, feature_axis
+from sens_widgets.methods.result import Origin, Result
+from sens_widgets.models.online import OnlineModel
+from sens_widgets.models.online_dicts import Row
+from sens_widgets.removal.mixes import Mixes
+from sens_widgets.stream.predicting import predict_mixes
+from sens_widgets.stream.schema import Schema
+from sens_widgets.stream.smoothing import Recorder
+from sens_widgets.table.columns import number_text
+from sens_widgets.table.grids import Grid, make_grid
+from sens_widgets.table.table import make_table
+
+_MOST_COLUMNS = 125  # of the picture
+_MEASURES = {"value": "prediction", "probability": "probability", "label": "predicted class"}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TrackedSensitivity(Result):
+    """A feature's diagram at each recorded time.
+
+    Attributes
+    ----------
+    feature : hashable
+    times : ndarray of shape (times,)
+        The number of rows seen. The last is now.
+    grid : ndarray of shape (steps + 1,), or (levels,) for an unordered category
+    values, low, high : ndarray of shape (times, steps)
+        The smoothed absolute change of the prediction over each step, and its 95% band.
+    """
+
+    feature: Hashable
+    times: np.ndarray
+    values: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    points: Grid
+    measure: str
+
+    @property
+    def grid(self) -> np.ndarray:
+        return self.points.values
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per time, and a column per step (named by where it starts) or level."""
+        starts = pd.Index(self.grid[: self.values.shape[1]], name=self.feature)
+        return pd.DataFrame(self.values, pd.Index(self.times, name="rows"), starts, copy=True)
+
+    def chart(self) -> Chart:
+        count, column = len(self.times), self.points.column
+        shown = np.unique(np.linspace(count - 1, 0, min(count, _MOST_COLUMNS)).round().astype(int))
+        edges = np.append(self.times[0] - 1, self.times[shown]).astype(float)
+        y, places = feature_axis(column), self.points.positions
+        if not column.ordered:
+            y, places = Axis(y.label, "levels", self.points.labels), np.arange(len(places) + 0.0)
+        heat = Heat(edges, places, self.values[shown].T)
+        title, colour = (
+            f"Sensitivity to {self.feature} over time",
+            Axis(f"change in {self.measure}"),
+        )
+        return Chart(title, Axis("rows seen"), y, (heat,), colour)
+
+    def _finding(self) -> str:
+        now, labels = self.values[-1], self.points.labels
+        if not now.any():
+            return f"The {self.measure} has not depended on {self.feature} lately."
+        peak = int(now.argmax())
+        where = f"when {self.feature} is set to {labels[peak]}"
+        if self.points.column.ordered:
+            where = f"as {self.feature} goes from {labels[peak]} to {labels[peak + 1]}"
+        return f"Lately the {self.measure} moves most {where}: by {number_text(now[peak])}."
+
+
+class Tracker:
+    def __init__(self, feature: Hashable, rho: int, alpha: float) -> None:
+        self.feature, self._rho, self.recorder = feature, rho, Recorder(alpha)
+        self.grid: Grid | None = None
+        self._points: list[Row] = []
+
+    def fix_grid(self, schema: Schema, recent: Sequence[Row]) -> None:
+        """From the recent rows. A feature that has not varied yet stays without a grid."""
+        frame, codes = schema.frame(recent, [self.feature]), schema.codes.get(self.feature)
+        try:
+            table = make_table(
+                frame, frame, [self.feature], [] if codes is None else [self.feature]
+            )
+        except ValueError:
+            return
+        self.grid = make_grid(table, table.column(self.feature), self._rho)
+        cells = pd.Series(self.grid.cells).tolist()
+        self._points = [{self.feature: None if pd.isna(cell) else cell} for cell in cells]
+
+    def changes(self, model: OnlineModel, schema: Schema, rows: list[Row]) -> np.ndarray:
+        """(rows, steps): each row's diagram."""
+        assert self.grid is not None
+        stored = [*rows, *(rows[0] | point for point in self._points)]
+        donors = np.tile(np.arange(len(rows), len(stored))[:, None], (len(rows), 1, 1))
+        features = [schema.names.index(self.feature)] * len(self._points)
+        swept = predict_mixes(
+            model, schema, stored, Mixes(np.arange(len(rows)), donors, features), hard=False
+        )
+        if not np.isfinite(swept).all():
+            raise ValueError(f"The model predicts NaN or infinity along {self.feature!r}.")
+        steps = (
+            np.diff(swept[:, 1:], axis=1)
+            if self.grid.column.ordered
+            else swept[:, 1:] - swept[:, :1]
+        )
+        sizes = np.abs(steps)
+        return sizes[:, :, 0].copy() if model.kind == "value" else sizes.sum(axis=2) / 2
+
+    def result(self, origin: Origin, kind: str) -> TrackedSensitivity:
+        assert self.grid is not None
+        times, values, margins = self.recorder.record()
+        return TrackedSensitivity(
+            origin=origin, feature=self.feature, times=times, values=values,
+            low=np.maximum(values - margins, 0), high=values + margins, points=self.grid,
+            measure=_MEASURES[kind],
+        )  # fmt: skip
