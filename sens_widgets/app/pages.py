@@ -43,6 +43,27 @@ def saved_explorer(path: str, title: str) -> Dashboard:
     return Dashboard(title, subject.notes, explorer)
 
 
+def stream_demo() -> Dashboard:
+    """The page of `sens-widgets demo stream`: the feature-removal paper's first experiment."""
+    from river.forest import ARFClassifier
+
+    from sens_widgets.stream.analysis import StreamAnalysis
+    from sens_widgets.widgets.stream import StreamWidget
+
+    codes = ["elevel", "car", "zipcode"]
+    model = ARFClassifier(n_models=5, nominal_attributes=codes, seed=0)
+    stream = StreamAnalysis(
+        model, removal="both", loss="zero_one", n_draws=2, categorical=codes, track=["salary"]
+    )
+    rows = datasets.agrawal_stream()
+    widget = StreamWidget(stream, rows, feature="commission", against="salary", playing=True)
+    story = (
+        "An adaptive forest learns from a stream of loan applicants. Commission plays no part in "
+        "the label, but gives away the salary. Watch the two removals disagree about it."
+    )
+    return Dashboard("Which features does a learning model rely on?", [story], widget)
+
+
 def _load(name: str) -> Data:
     X, y = datasets.load(name)
     return Data(pd.concat([X, y], axis="columns"), (f"{datasets.describe(name)}.",))

@@ -44,9 +44,8 @@ def training_of(model: Any) -> Training:
 
 def _encoder_levels(steps: Sequence[Any], names: Sequence[str]) -> Levels:
     """Follow the columns through scikit-learn's steps, for as long as their values are kept."""
-    step = next(
-        (s for s in steps if not (is_passthrough(s) or is_a(s, "sklearn.SimpleImputer"))), None
-    )
+    changing = (s for s in steps if not (is_passthrough(s) or is_a(s, "sklearn.SimpleImputer")))
+    step: Any = next(changing, None)
     if is_a(step, "sklearn.Pipeline"):
         return _encoder_levels([inner for _, inner in step.steps], names)
     if is_a(step, "sklearn.TransformedTargetRegressor"):

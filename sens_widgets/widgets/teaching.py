@@ -51,10 +51,11 @@ class TeachingApp(Page):
     def __init__(self, workshop: Workshop, name: str, upload_megabytes: float) -> None:
         super().__init__()
         self._workshop = workshop
-        self._sources: dict[str, Data | None] = dict.fromkeys(workshop.names)
-        self._name, self._response, self._family = name, "", workshop.families[0]
+        self._uploaded: dict[str, Data] = {}  # the latest upload
+        self._name, self._data = name, workshop.load(name)
+        self._response, self._family = "", workshop.families[0]
         self.explorer: Explorer | None = None
-        self._shown: tuple[Data | None, str, str] | None = None  # what the Explorer is of
+        self._shown: tuple[Data, str, str] | None = None  # what the Explorer is of
         self._notes: Sequence[str] = ()
         self.data_menu = Menu("Data set", self.guarded(self._pick_data))
         self.response_menu = Menu("Response", self.guarded(self._pick_response))
@@ -65,7 +66,7 @@ class TeachingApp(Page):
         self._stage = box("sw-stack")
         heading = Text("sw-heading", QUESTION)
         self.arrange([heading, box("sw-controls", *controls), self.status_line, self._stage])
-        for update in self._opened(name, partial(workshop.load, name)):
+        for update in self._opened(name, lambda: self._data):
             update()  # at once: Voila drops what is sent while its page loads
 
     def close(self) -> None:
@@ -74,7 +75,7 @@ class TeachingApp(Page):
         super().close()
 
     def _pick_data(self, name: str) -> None:
-        self._open(name, lambda: self._sources[name] or self._workshop.load(name))
+        self._open(name, lambda: self._uploaded.get(name) or self._workshop.load(name))
 
     def _take_file(self, name: str, content: bytes) -> None:
         self._open(name, partial(self._workshop.read, name, content))
@@ -93,8 +94,7 @@ class TeachingApp(Page):
 
     def _refit(self) -> None:
         self._show_choices()  # this may replace a request for other data
-        data = self._sources[self._name]
-        self.submit(partial(self._fitted, data, self._response, self._family))
+        self.submit(partial(self._fitted, self._data, self._response, self._family))
 
     def _opened(self, name: str, get: Callable[[], Data]) -> Iterator[Update]:
         try:
@@ -122,30 +122,28 @@ class TeachingApp(Page):
     def _stay(self) -> None:
         """The new data could not be read, so go on with the old."""
         self._show_choices()
-        if self._shown != (self._sources[self._name], self._response, self._family):
+        if self._shown != (self._data, self._response, self._family):
             self._show(None, [])
         self.status.show(" ".join(self._notes))
         self._stage.remove_class("sw-stale")
 
     def _adopt(self, name: str, data: Data) -> None:
-        named = {known: self._sources[known] for known in self._workshop.names}
-        self._sources = named | {name: data}  # one upload at a time
-        self._name, self._response = name, data.frame.columns[-1]
+        if name not in self._workshop.names:
+            self._uploaded = {name: data}
+        self._name, self._data, self._response = name, data, data.frame.columns[-1]
         self._show_choices()
 
     def _show_choices(self) -> None:
-        names, data = list(self._sources), self._sources[self._name]
+        names, columns = [*self._workshop.names, *self._uploaded], list(self._data.frame.columns)
         self.data_menu.offer(names, names, self._name)
-        if data is not None:
-            columns = list(data.frame.columns)
-            self.response_menu.offer(columns, columns, self._response)
+        self.response_menu.offer(columns, columns, self._response)
 
     def _show(self, analysis: Analysis | None, notes: Sequence[str]) -> None:
         self._stage.children = ()
         if self.explorer is not None:
             self.explorer.close()
         self.explorer, self._notes = None, notes
-        self._shown = (self._sources[self._name], self._response, self._family)
+        self._shown = (self._data, self._response, self._family)
         self.status.show(" ".join(notes))
         self._stage.remove_class("sw-stale")
         if analysis is not None:

@@ -77,7 +77,7 @@ def table_for(
 ) -> pd.DataFrame:
     """The response and the columns that the models read, named and typed as they were at fit."""
     known: dict[str, Any] = {response: trainings[0].classes} if response else {}
-    sources = {}  # the models' name for a column -> the file's
+    sources: dict[str, str] = {}  # the models' name for a column -> the file's
     for training in reversed(trainings):
         own = _sources(training, cells, response)
         # LightGBM, for one, records a name with underscores for its spaces, and takes either.

@@ -1,0 +1,104 @@
+"""Time every command, from its start to its result, and the report on its own.
+
+Run: python benchmarks/commands.py
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from urllib.parse import urlsplit
+
+import joblib
+import numpy as np
+import pandas as pd
+
+import sens_widgets as sw
+from sens_widgets.app.files.columns import Conventions
+from sens_widgets.app.files.reading import read_cells, typed_table
+from sens_widgets.app.fitting import fit
+
+COMMAND = [sys.executable, "-m", "sens_widgets"]
+SHAPES = {"small": (1_000, 10), "wide": (1_000, 100), "tall": (20_000, 10)}
+
+
+def table(n_rows: int, n_features: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.random((n_rows, n_features - 1)).round(4)).add_prefix("x")
+    frame["region"] = random.choice(["north", "east", "south", "west"], n_rows)
+    step = (frame["x0"] > 0.6) & (frame["region"] == "south")
+    frame["y"] = (frame["x1"] * frame["x2"] + step + random.normal(0, 0.05, n_rows)).round(4)
+    return frame
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = perf_counter()
+    work()
+    return perf_counter() - started
+
+
+def finished(*arguments: object) -> float:
+    command = [*COMMAND, *map(str, arguments)]
+    return seconds(partial(subprocess.run, command, check=True, capture_output=True))
+
+
+def first_page(*arguments: object) -> float:
+    """Until the server has run the page's code and sent all of the page; no browser draws it."""
+    started = perf_counter()
+    command = [*COMMAND, *map(str, arguments), "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            address = urlsplit(server.stdout.readline().split()[1].decode())
+            connection = HTTPConnection(address.netloc, timeout=600)
+            connection.request("GET", f"/?{address.query}")
+            if b"widget-view" not in connection.getresponse().read():
+                raise RuntimeError(f"{arguments} showed no widget")
+            return perf_counter() - started
+        finally:
+            server.terminate()
+
+
+def read(path: Path) -> pd.DataFrame:
+    return typed_table(read_cells(path.name, path.read_bytes(), []), [], Conventions())
+
+
+def timings(folder: Path) -> Iterator[tuple[str, str, float]]:
+    data, model, report = folder / "data.csv", folder / "model.joblib", folder / "report.html"
+    table(200, 5).to_csv(data, index=False)
+    finished("report", data, "-o", report)  # compiles the kernels, once for good
+    yield "`--help`", "", finished("--help")
+    yield "`demo`, to the first page", "diabetes", first_page("demo")
+    yield "`demo stream`, to the first page", "Agrawal", first_page("demo", "stream")
+    for name, shape in SHAPES.items():
+        frame, case = table(*shape), f"{name}, {shape[0]:,} × {shape[1]}"
+        frame.to_csv(data, index=False)
+        subject = fit(frame.drop(columns="y"), frame["y"])
+        joblib.dump(subject.model, model)
+        yield "`rank`, with fitting", case, finished("rank", data)
+        yield "`rank --model`", case, finished("rank", data, "--model", model)
+        yield "`report --model`", case, finished("report", data, "--model", model, "-o", report)
+        yield (
+            "`serve --model`, to the first page",
+            case,
+            first_page("serve", data, "--model", model),
+        )
+        writing = partial(sw.write_report, subject.analysis, report)
+        yield "`sw.write_report`, on a fifth of the rows", case, seconds(writing)
+    table(200_000, 10).to_csv(data, index=False)
+    yield "Reading a CSV", "200,000 × 10", seconds(partial(read, data))
+
+
+def main() -> None:
+    print(f"On {os.cpu_count()} cores.\n\n| Command | Data | Seconds |\n|---|---|---:|")
+    with TemporaryDirectory() as folder:
+        for command, case, taken in timings(Path(folder)):
+            print(f"| {command} | {case} | {taken:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
