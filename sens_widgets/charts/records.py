@@ -13,6 +13,8 @@ from sens_widgets.table.columns import Column, Kind
 # A role fixes a colour, so that a colour means the same everywhere.
 Role = Literal["main", "observational", "against", "baseline", "rows", "alert", "unsupported"]
 
+FEW_ROWS = "few plausible rows"
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -20,6 +22,7 @@ class Axis:
     kind: Literal["number", "log", "time", "levels"] = "number"
     levels: tuple[str, ...] = ()  # for "levels": the name of position 0, 1, 2, ...
     limits: tuple[float | None, float | None] = (None, None)  # None: as far as the layers reach
+    whole: bool = False  # no tick lies between two whole numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,7 @@ class Bars:
     label: str = ""
     low: np.ndarray | None = None
     high: np.ndarray | None = None
+    faint: np.ndarray | None = None  # marks the bars that rest on few plausible rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +112,7 @@ class Chart:
 def feature_axis(column: Column) -> Axis:
     """The axis on which a feature's positions read as the user's values."""
     if column.levels is None:
-        return Axis(str(column.name), "time" if column.kind is Kind.DATETIME else "number")
+        timed = column.kind is Kind.DATETIME
+        return Axis(str(column.name), "time" if timed else "number", whole=column.whole)
     names = tuple(column.text(place) for place in range(len(column.levels)))
     return Axis(str(column.name), "levels", names)

@@ -46,7 +46,8 @@ def make_ruler(axis: Axis, places: np.ndarray, *, upright: bool, pad: float = 0.
         ticks, labels = _TICKS[axis.kind](low, high, count)
         if upright or _fit_across(labels):
             break
-    return Ruler(axis.label, low, high, tuple(map(float, ticks)), tuple(labels))
+    kept = [place for place, tick in enumerate(ticks) if not axis.whole or tick.is_integer()]
+    return Ruler(axis.label, low, high, tuple(ticks[kept].tolist()), tuple(labels[k] for k in kept))
 
 
 def shortened(text: str, most: int) -> str:
@@ -96,7 +97,9 @@ def _number_ticks(low: float, high: float, count: int) -> tuple[np.ndarray, list
     unit = 10.0 ** np.floor(np.log10(high - low))
     ticks = np.asarray(MaxNLocator(count, steps=[1, 2, 5, 10]).tick_values(low / unit, high / unit))
     step = (ticks[1] - ticks[0]) * unit
-    ticks = _within(np.round(ticks, 6) * unit + 0.0, low, high)
+    ticks = _within(
+        np.array([float(f"{tick * unit:.15g}") for tick in np.round(ticks, 6)]) + 0.0, low, high
+    )
     digits = int(np.log10(max(abs(low), abs(high)) / step)) + 2
     return ticks, [number_text(tick, digits) for tick in ticks]
 

@@ -7,7 +7,18 @@ from typing import Literal
 import numpy as np
 
 from sens_widgets.charts import theme
-from sens_widgets.charts.records import Axis, Band, Bars, Chart, Density, Heat, Lines, Points, Spans
+from sens_widgets.charts.records import (
+    FEW_ROWS,
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Density,
+    Heat,
+    Lines,
+    Points,
+    Spans,
+)
 from sens_widgets.charts.rulers import Ruler, make_ruler, placed
 
 Pen = Literal["fill", "thin", "dashed", "bold", "dots"]
@@ -104,7 +115,7 @@ def _lines(layer: Lines, chart: Chart, colour: Ruler | None) -> Iterator[Shape]:
     faint = layer.role == "rows" or (layer.shades is None and len(rows) > 1)
     crowded = len(rows) > len(theme.LEVEL_COLOURS)
     pen: Pen = "thin" if faint or crowded else "dashed" if layer.role == "baseline" else "bold"
-    opacity = 0.45 if faint else 0.8 if crowded else 1.0
+    opacity = (0.4 if layer.shades is None else 0.65) if faint else 0.8 if crowded else 1.0
     label, name = layer.label if layer.shades is None else "", f"lines:{layer.role}"
     for place, y in enumerate(rows):
         shade = None if layer.shades is None else layer.shades[place]
@@ -127,8 +138,14 @@ def _bars(layer: Bars, place: int, count: int) -> Iterator[Shape]:
     height = _BAR_HEIGHT / count
     known = np.isfinite(layer.values)
     middles = np.flatnonzero(known) + (place + 0.5) * height - _BAR_HEIGHT / 2
-    x, y = boxes(0.0, layer.values[known], middles - height / 2, middles + height / 2)
-    yield Shape("fill", x, y, theme.COLOURS[layer.role], 0.85, layer.label, f"bars:{layer.role}")
+    faint = np.zeros(len(middles), bool) if layer.faint is None else layer.faint[known]
+    lengths, paint = layer.values[known], theme.COLOURS[layer.role]
+    for which, opacity, label in ((~faint, 0.85, layer.label), (faint, 0.3, FEW_ROWS)):
+        if which.any():
+            x, y = boxes(
+                0, lengths[which], middles[which] - height / 2, middles[which] + height / 2
+            )
+            yield Shape("fill", x, y, paint, opacity, label, f"bars:{layer.role}")
     if layer.low is not None and layer.high is not None:
         x = np.column_stack([layer.low[known], layer.high[known], middles * np.nan]).ravel()
         y = np.where(np.isfinite(x), np.repeat(middles, 3), np.nan)
@@ -144,8 +161,9 @@ def _spans(layer: Spans, axis: Axis, y: Ruler) -> Shape:
 def _density(layer: Density, axis: Axis, y: Ruler) -> tuple[Shape, Ruler]:
     height = _DENSITY_HEIGHT * (y.high - y.low)
     floor = y.low - 1.15 * height
+    crowding = layer.shares / np.diff(layer.edges)
     # A lone row keeps a visible stub, since outliers are what stretch the range.
-    heights = np.where(layer.shares > 0, np.maximum(layer.shares / layer.shares.max(), 0.06), 0)
+    heights = np.where(crowding > 0, np.maximum(crowding / crowding.max(), 0.06), 0)
     tops = np.concatenate([[0], np.repeat(heights, 2), [0]]) * height + floor
     x = np.repeat(placed(axis, layer.edges), 2)
     strip = Shape("fill", x, tops, theme.COLOURS["baseline"], 0.6, layer.label, "density")

@@ -55,8 +55,9 @@ class Influence(OnGrid):
             }
         )
 
-    def chart(self) -> Chart:
-        return distance_chart(self)
+    def chart(self, pinned: int | None = None) -> Chart:
+        """The influence diagram. Here and below, `pinned` marks one place among `by_values`."""
+        return distance_chart(self, pinned)
 
     def diagrams_chart(self, pinned: int | None = None) -> Chart:
         return diagrams_chart(self, pinned)

@@ -43,8 +43,8 @@ class Ranking(Result):
         }
         return pd.DataFrame(columns, pd.Index(self.features, name="feature", tupleize_cols=False))
 
-    def chart(self, by: str = "score") -> Chart:
-        return ranking_chart(self, by)
+    def chart(self, by: str = "score", against: "Ranking | None" = None) -> Chart:
+        return ranking_chart(self, by, against)
 
     def _finding(self) -> str:
         if self.total[0] == 0:

@@ -82,26 +82,27 @@ class Sensitivity(OnGrid):
         return diagram_chart(self, against, self.support if support is None else support)
 
     def _finding(self) -> str:
-        moved = f"the {self.measured}"
+        column, moved = self.points.column, f"the {self.measured}"
         if self.total == 0:
-            return f"Changing {self.feature} does not move {moved}."
-        top, labels = int(self.values.argmax()), self.points.labels
-        size = number_text(self.values[top])
-        flips = "" if self.flips is None else f" and flips {self.flips[top]:.1%} of the decisions"
-        if not self.points.column.ordered:
-            left_out = self.points.levels_left_out
+            within = "" if self.support is None else " within each row's plausible values"
+            return f"Changing {self.feature}{within} does not move {moved}."
+        top = int(self.values.argmax())
+        effect = f"moves {moved} by {number_text(self.values[top])} on average"
+        if self.flips is not None:
+            effect += f" and flips {self.flips[top]:.1%} of the decisions"
+        if not column.ordered:
+            labels, left_out = self.points.labels, self.points.levels_left_out
             note = f" These are the {len(labels)} most frequent of {len(labels) + left_out} levels."
-            return (
-                f"Setting {self.feature} to {labels[top]} moves {moved} most, "
-                f"by {size} on average{flips}.{note if left_out else ''}"
-            )
-        step = f"from {labels[top]} to {labels[top + 1]}"
+            most = f"Setting {self.feature} to {labels[top]} does most: it {effect}."
+            return most + (note if left_out else "")
+        ends = self.points.positions[top : top + 2]
+        start, end = (column.text(position, ends[1] - ends[0]) for position in ends)
         if len(self.values) == 1:
-            return f"Changing {self.feature} {step} moves {moved} by {size} on average{flips}."
-        whole = f"Across {self.feature}, the steps move {moved} by {number_text(self.total)} in all"
-        if self.points.column.has_peak and not len(self.sensitive_runs()[0]):
-            return f"{whole}, and no range stands out."
-        return f"{whole}. The sharpest, {step}, moves it by {size}{flips}."
+            return f"Changing {self.feature} from {start} to {end} {effect}."
+        whole = f"{len(self.values):,} steps add up to {number_text(self.total)}."
+        if column.has_peak and not len(self.sensitive_runs()[0]):
+            return f"No range of {self.feature} stands out: its sharpest step {effect}. All {whole}"
+        return f"The sharpest step of {self.feature}, from {start} to {end}, {effect}. All {whole}"
 
 
 def sensitivity(

@@ -4,47 +4,53 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sens_widgets.charts.records import Axis, Bars, Chart, Heat, Layer, Lines, feature_axis
+from sens_widgets.charts.records import Axis, Bars, Chart, Heat, Layer, Lines, Points
+from sens_widgets.methods.pictures.axes import change_axis, grid_axis, is_stepwise
+from sens_widgets.table.checks import whole_number
 
 if TYPE_CHECKING:
     from sens_widgets.methods.influence import Influence
 
 
-def distance_chart(result: "Influence") -> Chart:
-    title = f"Influence of {result.by} on the sensitivity to {result.feature}"
-    distance, pins = Axis("distance from the baseline", limits=(0, None)), result.pins
-    if not pins.column.ordered:
-        levels = Axis(str(result.by), "levels", pins.labels)
-        return Chart(title, distance, levels, (Bars(result.distance),))
-    order = np.argsort(pins.positions)
-    line = Lines(pins.positions[order], result.distance[order], markers=True)
-    return Chart(title, feature_axis(pins.column), distance, (line,))
+def distance_chart(result: "Influence", pinned: int | None) -> Chart:
+    title = f"Influence of {result.by}"
+    distance = Axis("distance from the baseline diagram", limits=(0, None))
+    axis, pins = grid_axis(result.pins)
+    marked = [] if pinned is None else [_checked(result, pinned)]
+    if not is_stepwise(result.pins):
+        mark = Points(result.distance[marked], pins[marked], "alert", "pinned")
+        return Chart(title, distance, axis, (Bars(result.distance), mark))
+    order = _drawable(pins)
+    line = Lines(pins[order], result.distance[order], markers=True)
+    mark = Points(pins[marked], result.distance[marked], "alert", "pinned")
+    return Chart(title, axis, distance, (line, mark))
 
 
 def diagrams_chart(result: "Influence", pinned: int | None) -> Chart:
-    x, steps = result.points.positions, result.points.column.ordered
+    (axis, x), (colour, pins) = grid_axis(result.points), grid_axis(result.pins)
+    steps = result.points.column.ordered
     layers: list[Layer] = [
-        Lines(x, result.values, steps=steps, shades=result.pins.positions),
+        Lines(x, result.values, "main" if pinned is None else "rows", steps=steps, shades=pins),
         Lines(x, result.baseline, "baseline", "baseline", steps),
     ]
     if pinned is not None:
-        label = f"{result.by} = {result.pins.labels[pinned]}"
+        label = f"pinned at {result.pins.labels[_checked(result, pinned)]}"
         layers.append(Lines(x, result.values[pinned], "alert", label, steps))
-    return Chart(
-        f"Sensitivity to {result.feature} with {result.by} pinned",
-        feature_axis(result.points.column),
-        Axis(f"mean change in {result.measured}"),
-        tuple(layers),
-        feature_axis(result.pins.column),
-    )
+    title = f"Sensitivity to {result.feature}, pinned"
+    return Chart(title, axis, change_axis(result.measured), tuple(layers), colour)
 
 
 def heat_chart(result: "Influence") -> Chart:
-    order = np.argsort(result.pins.positions)
-    return Chart(
-        f"Sensitivity to {result.feature} by {result.by}",
-        feature_axis(result.points.column),
-        feature_axis(result.pins.column),
-        (Heat(result.points.positions, result.pins.positions[order], result.values[order]),),
-        Axis(f"mean change in {result.measured}"),
-    )
+    (across, x), (up, pins) = grid_axis(result.points), grid_axis(result.pins)
+    order = _drawable(pins)
+    layers = (Heat(x, pins[order], result.values[order]),)
+    return Chart("Both features at once", across, up, layers, change_axis(result.measured))
+
+
+def _checked(result: "Influence", pinned: int) -> int:
+    return whole_number("pinned, a place among by_values,", pinned, 0, len(result.pins) - 1)
+
+
+def _drawable(pins: np.ndarray) -> np.ndarray:
+    """The places of the pins in rising order. A missing value has no place on a number line."""
+    return np.unique(pins, return_index=True)[1][: len(np.unique(pins[np.isfinite(pins)]))]

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sens_widgets.charts.records import Axis, Bars, Chart
+from sens_widgets.charts.overlay import overlaid
+from sens_widgets.charts.records import Axis, Bars, Chart, Role
 
 if TYPE_CHECKING:
     from sens_widgets.methods.ranking import Ranking
@@ -12,13 +13,18 @@ if TYPE_CHECKING:
 _MOST_BARS = 15
 
 
-def ranking_chart(result: "Ranking", by: str) -> Chart:
+def ranking_chart(result: "Ranking", by: str, against: "Ranking | None") -> Chart:
     shown = result.order(by)[:_MOST_BARS]
-    names = tuple(str(result.features[place]) for place in shown)
     title = "Features by sensitivity"
     if len(shown) < len(result.features):
         title = f"The {len(shown)} most sensitive of {len(result.features):,} features"
+    other = _bars(against, by, against.order(by), title) if against else None
+    return overlaid(_bars(result, by, shown, title), other)
+
+
+def _bars(result: "Ranking", by: str, shown: np.ndarray, title: str) -> Chart:
+    names = tuple(str(result.features[place]) for place in shown)
     step = "mean" if by == "score" else "sharpest"
-    x = Axis(f"{by}: change in {result.measured} at the {step} step")
-    bars = Bars(np.nan_to_num(getattr(result, by)[shown]))
-    return Chart(title, x, Axis("", "levels", names), (bars,))
+    x = Axis(f"{by}: {step} step in {result.measured}")
+    role: Role = "observational" if result.settings["removal"] == "observational" else "main"
+    return Chart(title, x, Axis("", "levels", names), (Bars(getattr(result, by)[shown], role),))

@@ -4,18 +4,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sens_widgets.charts.overlay import overlaid
 from sens_widgets.charts.records import (
+    FEW_ROWS,
     Axis,
     Band,
     Bars,
     Chart,
     Density,
-    Layer,
     Lines,
     Role,
     Spans,
-    feature_axis,
 )
+from sens_widgets.methods.pictures.axes import change_axis, grid_axis, is_stepwise
 
 if TYPE_CHECKING:
     from sens_widgets.methods.sensitivity import Sensitivity
@@ -26,26 +27,33 @@ WEAK_SUPPORT = 0.05
 def diagram_chart(
     result: "Sensitivity", against: "Sensitivity | None", support: np.ndarray | None
 ) -> Chart:
-    grid, title = result.points, f"Sensitivity to {result.feature}"
-    role: Role = "main" if result.support is None else "observational"
-    change = Axis(f"mean change in {result.measured}")
-    label = "" if against is None else "this model"
-    layers: list[Layer] = []
-    if not grid.column.ordered:
-        layers.append(Bars(result.values, role, label, result.low, result.high))
-        if against is not None:
-            layers.append(Bars(against.values, "against", "other model"))
-        return Chart(title, change, Axis(str(result.feature), "levels", grid.labels), tuple(layers))
-    x = grid.positions
+    title = f"Sensitivity to {result.feature}"
+    role: Role = "main"
+    if result.support is not None:
+        title, role = f"{title}, in plausible rows", "observational"
+    weak = np.zeros(len(result.values), bool) if support is None else support < WEAK_SUPPORT
+    draw = _steps if is_stepwise(result.points) else _bars
+    return overlaid(draw(result, title, role, weak), against.chart() if against else None)
+
+
+def _steps(result: "Sensitivity", title: str, role: Role, weak: np.ndarray) -> Chart:
+    axis, x = grid_axis(result.points)
     starts, ends = result.sensitive_runs()
-    if support is not None and (weak := np.flatnonzero(support < WEAK_SUPPORT)).size:
-        layers.append(Spans(x[weak], x[weak + 1], "unsupported", "weak support"))
-    if len(starts):
-        layers.append(Spans(x[starts], x[ends], "alert", "sensitive range"))
-    layers += [Density(x, result.row_shares), Band(x, result.low, result.high, role, steps=True)]
-    if against is not None:
-        layers.append(
-            Lines(against.points.positions, against.values, "against", "other model", True)
-        )
-    layers.append(Lines(x, result.values, role, label, steps=True))
-    return Chart(title, feature_axis(grid.column), change, tuple(layers))
+    weak_runs = np.flatnonzero(np.diff(weak, prepend=False, append=False)).reshape(-1, 2)
+    layers = (
+        Band(x, result.low, result.high, role, "95% interval", steps=True),
+        Lines(x, result.values, role, steps=True),
+        Spans(x[starts], x[ends], "alert", "sensitive range"),
+        Spans(x[weak_runs[:, 0]], x[weak_runs[:, 1]], "unsupported", FEW_ROWS),
+        Density(x, result.row_shares),
+    )
+    return Chart(title, axis, change_axis(f"{result.measured} per step"), layers)
+
+
+def _bars(result: "Sensitivity", title: str, role: Role, weak: np.ndarray) -> Chart:
+    names = result.points.labels
+    if result.points.column.ordered:
+        names = (" → ".join(names),)
+    label = str(result.feature) if result.points.column.ordered else f"{result.feature} set to"
+    bars = Bars(result.values, role, "", result.low, result.high, faint=weak)
+    return Chart(title, change_axis(result.measured), Axis(label, "levels", names), (bars,))

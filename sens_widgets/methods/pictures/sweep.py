@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from sens_widgets.charts.records import Axis, Chart, Lines, feature_axis
+from sens_widgets.charts.records import Axis, Chart, Layer, Lines
+from sens_widgets.methods.pictures.axes import grid_axis, is_stepwise
 
 if TYPE_CHECKING:
     from sens_widgets.methods.sweep import Sweep
@@ -13,13 +12,15 @@ _MOST_CURVES = 50
 
 
 def curves_chart(result: "Sweep") -> Chart:
-    x, curves = result.points.positions, result.predictions[:, :, result.shown]
+    (axis, x), curves = grid_axis(result.points), result.predictions[:, :, result.shown]
     shown = curves[:: -(-len(curves) // _MOST_CURVES)]
-    layers = (
-        Lines(x, shown, "rows", f"{len(shown)} single rows"),
-        Lines(x, np.mean(curves, axis=0), "main", "mean"),
-    )
-    y = Axis(result.outputs[result.shown])
-    return Chart(
-        f"Single rows along {result.feature}", feature_axis(result.points.column), y, layers
-    )
+    markers = not is_stepwise(result.points)
+    layers: tuple[Layer, ...] = (Lines(x, curves[0], markers=markers),)
+    if len(curves) > 1:
+        mean = "their mean" if len(shown) == len(curves) else f"mean of {len(curves):,} rows"
+        layers = (
+            Lines(x, shown, "rows", f"{len(shown)} rows"),
+            Lines(x, curves.mean(axis=0), "main", mean, markers=markers),
+        )
+    title = f"Single rows as {result.feature} changes"
+    return Chart(title, axis, Axis(result.outputs[result.shown]), layers)
