@@ -39,6 +39,11 @@ class Cache:
                     self.nbytes -= self._entries.popitem(last=False)[1][1]
         return value
 
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self.nbytes = 0
+
 
 def _size(value: Any) -> int:
     if isinstance(value, np.ndarray):
