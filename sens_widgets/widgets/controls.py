@@ -1,13 +1,12 @@
 """Labelled controls. Each reports a user's choice, and shows a value without reporting it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ipywidgets import Box, Combobox, DOMWidget, Dropdown, IntSlider
 
 from sens_widgets.table.checks import suggestion
-from sens_widgets.widgets.parts import Choices, Text, box, styled
+from sens_widgets.widgets.parts import Choices, Quiet, Text, box, styled
 
 Pick = Callable[[Any], None]
 
@@ -17,7 +16,7 @@ def control(label: str, *widgets: DOMWidget) -> Box:
     return box("sw-control", Text("sw-label", label), *widgets)
 
 
-class Control(Box):
+class Control(Box, Quiet):
     """A choice among `values`, which a reader knows by their `labels`."""
 
     def __init__(self, label: str, on_pick: Pick, *widgets: DOMWidget) -> None:
@@ -25,7 +24,8 @@ class Control(Box):
         super().__init__([self.label, *widgets], _dom_classes=["sw-control"])
         self.values: list[Any] = []
         self.labels: list[str] = []
-        self._on_pick, self._quiet = on_pick, False
+        self.value: Any = None
+        self._on_pick = on_pick
 
     def offer(self, values: Sequence[Any], labels: Sequence[str], value: Any) -> None:
         if list(values) != self.values or list(labels) != self.labels:
@@ -35,6 +35,7 @@ class Control(Box):
         self.show(value)
 
     def show(self, value: Any) -> None:
+        self.value = value
         with self._quietly():
             self._show_place(self.values.index(value))
 
@@ -54,14 +55,6 @@ class Control(Box):
         if not self._quiet and place is not None:
             self._on_pick(self.values[place])
 
-    @contextmanager
-    def _quietly(self) -> Iterator[None]:
-        self._quiet = True
-        try:
-            yield
-        finally:
-            self._quiet = False
-
 
 class Switch(Control):
     """Two choices side by side."""
@@ -75,7 +68,7 @@ class Switch(Control):
         self.buttons.tooltips = self._hints
 
     def _show_place(self, place: int) -> None:
-        self.buttons.index = place
+        self.buttons.mark(place)
 
 
 class Menu(Control):

@@ -16,27 +16,29 @@ class Sheet:
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     numbers: Sequence[str] = ()  # the headings of columns that align to the right
+    chosen: int | None = None  # the row that is marked
 
 
 class Listing(Box):
     """HTML cannot call Python, so a clear button lies over each row of the table."""
 
-    def __init__(self, name: str, on_pick: Callable[[int], None]) -> None:
+    def __init__(self, name: str, on_pick: Callable[[int], None] | None = None) -> None:
         super().__init__(_dom_classes=["sw-listing", f"sw-listing-{name}", "sw-hidden"])
         self.sheet: Sheet | None = None
         self._title, self._note, self._table = Text("sw-title"), Text("sw-note"), HTML()
-        self.picks = Choices("sw-overlay", on_pick)
-        rows = box("sw-scroll", box("sw-canvas", self._table, self.picks))
+        self.picks = Choices("sw-overlay", on_pick) if on_pick else None
+        rows = box("sw-scroll", box("sw-canvas", self._table, *filter(None, [self.picks])))
         self.children = (self._title, self._note, rows)
 
-    def show(self, sheet: Sheet | None, chosen: int | None = None) -> None:
-        """Show a sheet, with one row marked; None hides the listing."""
+    def show(self, sheet: Sheet | None) -> None:
+        """Show a sheet; None hides the listing."""
         self.sheet = sheet
         if sheet is not None:
             self._title.show(sheet.title)
             self._note.show(sheet.note)
             self._table.value = _table(sheet) if sheet.rows else ""
-            self.picks.offer([" · ".join(row) for row in sheet.rows], chosen)
+            if self.picks:
+                self.picks.offer([" · ".join(row) for row in sheet.rows], sheet.chosen)
         set_visible(self, sheet is not None)
 
 

@@ -1,7 +1,8 @@
 """Small pieces that pages are built from. Users' text is escaped here."""
 
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -48,7 +49,21 @@ class Text(HTML):
         self.value = escape(text)
 
 
-class Choices(ToggleButtons):
+class Quiet:
+    """Tells a change that the program makes from one that the user makes."""
+
+    _quiet = False
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        self._quiet = True
+        try:
+            yield
+        finally:
+            self._quiet = False
+
+
+class Choices(ToggleButtons, Quiet):
     """Buttons that report the place of the one that was clicked."""
 
     options: tuple[str, ...]
@@ -56,7 +71,6 @@ class Choices(ToggleButtons):
     def __init__(self, classes: str, on_pick: Callable[[int], None]) -> None:
         super().__init__(_dom_classes=classes.split())
         self._on_pick = on_pick
-        self._quiet = False
         self.observe(self._clicked, "index")
 
     def offer(self, labels: Sequence[str], chosen: int | None = None) -> None:
@@ -65,14 +79,15 @@ class Choices(ToggleButtons):
             label + "\u200b" * list(labels[:place]).count(label)
             for place, label in enumerate(labels)
         )
-        self._quiet = True
-        try:
-            with self.hold_sync():
-                if options != self.options:
+        with self.hold_sync():
+            if options != self.options:
+                with self._quietly():
                     self.options, self.tooltips = options, tuple(labels)
-                self.index = chosen
-        finally:
-            self._quiet = False
+            self.mark(chosen)
+
+    def mark(self, chosen: int | None) -> None:
+        with self._quietly():
+            self.index = chosen
 
     def _clicked(self, change: Any) -> None:
         if not self._quiet and change.new is not None:

@@ -13,7 +13,7 @@ from sens_widgets.charts.scene import Scene, lay_out
 from sens_widgets.widgets import marks
 from sens_widgets.widgets.caption import caption
 from sens_widgets.widgets.family import close_family
-from sens_widgets.widgets.parts import Choices, box, set_visible
+from sens_widgets.widgets.parts import Choices, Quiet, box, set_visible
 
 Range = tuple[float, float]
 
@@ -21,7 +21,7 @@ _LETTER_PIXELS = 6.2
 _LEVEL_PIXELS = 22
 
 
-class Plot(Box):
+class Plot(Box, Quiet):
     """A title, a legend and a figure. `show` moves them to another chart, of any kind.
 
     Parameters
@@ -86,12 +86,11 @@ class Plot(Box):
 
     def set_brush(self, chosen: Sequence[float] | None, *, enabled: bool = True) -> None:
         """Move the brush, without a call to `on_brush`."""
-        selector, on_brush = self.figure.interaction, self._on_brush
+        selector = self.figure.interaction
         (self.remove_class if enabled else self.add_class)("sw-no-brush")
         if not selector.brushing:
-            self._on_brush = None
-            selector.selected = chosen
-            self._on_brush = on_brush
+            with self._quietly():
+                selector.selected = chosen
 
     def close(self) -> None:
         if self.comm is not None:
@@ -126,6 +125,6 @@ class Plot(Box):
 
     def _brushed(self, _: Any) -> None:
         selector = self.figure.interaction
-        if self._on_brush and not selector.brushing:
+        if self._on_brush and not (self._quiet or selector.brushing):
             ends = () if selector.selected is None else sorted(map(float, selector.selected))
             self._on_brush((ends[0], ends[1]) if len(ends) == 2 and ends[0] < ends[1] else None)

@@ -1,0 +1,23 @@
+"""What the user has chosen, as one value that a background job can hold."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each field is a trait of the widget too; `Explorer` describes them."""
+
+    view: str
+    feature: Hashable
+    by: Hashable
+    rho: int
+    removal: str
+    output: Any
+    grid: str
+    brush: tuple[Any, Any] | None
+    pin: int | None
+    sort: str
+    within: float
+    row: int
