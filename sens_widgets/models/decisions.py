@@ -28,13 +28,19 @@ _HIGHEST_SCORE = (
     "LinearSVC PassiveAggressiveClassifier Perceptron RidgeClassifier RidgeClassifierCV "
     "SGDClassifier"
 )
+_FEW_CLASSES = 16
 
 
 def greatest(outputs: np.ndarray) -> np.ndarray:
     """The first class with the greatest output."""
-    if len(outputs) == 2:
-        return (outputs[1] > outputs[0]).astype(np.intp)
-    return outputs.argmax(axis=0)
+    if not 2 <= len(outputs) <= _FEW_CLASSES:
+        return outputs.argmax(axis=0)
+    # numpy's argmax is slow along a short first axis.
+    places, best = (outputs[1] > outputs[0]).view(np.uint8), outputs[0]
+    for place in range(2, len(outputs)):
+        best = np.maximum(best, outputs[place - 1])
+        places = np.maximum(places, (outputs[place] > best).view(np.uint8) * np.uint8(place))
+    return places.astype(np.intp)
 
 
 def most_votes(scores: np.ndarray) -> np.ndarray:

@@ -52,7 +52,14 @@ class PolarsFeed:
             str(name): polars.from_pandas(cells, nan_to_null=name not in self.keep_nan)
             for name, cells in rows.items()
         }
-        return polars.DataFrame(columns).cast(self.schema)  # type: ignore[arg-type]
+        frame = polars.DataFrame(columns)
+        # A column that was widened to hold the reference's values keeps its new dtype.
+        restored = {
+            name: dtype
+            for name, dtype in self.schema.items()
+            if dtype != polars.Null and not (dtype.is_integer() and frame[name].dtype.is_float())
+        }
+        return frame.cast(restored)  # type: ignore[arg-type]
 
 
 def feed_like(table: Any, inputs: tuple[Hashable, ...], copy: bool = True) -> Feed:

@@ -26,7 +26,7 @@ def match(
     names, count = fitted_columns(reader)
     columns, copy = tuple(frame.columns), not only_reads(layers)
     if names is not None and (isinstance(table, pd.DataFrame) or is_polars(table)):
-        inputs = _by_name(names, columns, _dropped(reader))
+        inputs = _by_name(names, columns, dropped_columns(reader))
         # A model records its columns' names, but not which library's frame held them.
         others: list[Feed] = [PandasFeed()] if is_polars(table) else []
         if copy and layers.steps and "polars" in sys.modules and not others:
@@ -80,7 +80,7 @@ def fitted_columns(model: Any) -> tuple[list[str] | None, int | None]:
     return None if made_up else list(names), len(names)
 
 
-def _dropped(model: Any) -> set[str]:
+def dropped_columns(model: Any) -> set[str]:
     """The columns that a ColumnTransformer saw at fit and does without."""
     if not is_a(model, "sklearn.ColumnTransformer"):
         return set()

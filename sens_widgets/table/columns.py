@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,12 +57,14 @@ class Column:
             return time_positions(cells)
         if self.levels is None:
             return number_positions(cells)
-        codes, seen = pd.factorize(cells)
-        known = self.levels.astype(object)
-        places = known.get_indexer(pd.Index(seen).astype(object)).astype(float)
-        places[places < 0] = np.nan
-        missing = np.flatnonzero(known.isna())
-        return np.append(places, missing[0] if len(missing) else np.nan)[codes]
+        array = cells.array
+        if isinstance(array, pd.Categorical):
+            codes, seen = array.codes, array.categories
+        else:
+            codes, seen = array.factorize()
+        places = self._places
+        found = [places.get(level, np.nan) for level in np.asarray(seen, object).tolist()]
+        return np.array([*found, places.get(None, np.nan)], float)[codes]
 
     def decode(self, positions: np.ndarray) -> Any:
         """Cells in the column's own dtype, as a numpy or pandas array."""
@@ -83,7 +86,7 @@ class Column:
             return time_positions(pd.Series(self._decode_times(positions)))
         if self.kind is not Kind.FLOAT:
             return np.rint(positions) + 0.0  # adding zero turns -0.0 into 0.0
-        stored = getattr(self.dtype, "numpy_dtype", self.dtype)
+        stored = stored_dtype(self.dtype)
         return positions.astype(stored).astype(float) if stored.kind == "f" else positions
 
     def user_values(self, positions: np.ndarray) -> np.ndarray:
@@ -105,6 +108,13 @@ class Column:
         needed = np.ceil(np.log10(abs(position) / span)) + 1 if position else 1
         return number_text(position, digits=int(np.clip(needed, 3, 17)))
 
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        """Each level's position; None stands for the missing one."""
+        levels = np.asarray(self.levels, object)
+        keys = np.where(pd.isna(levels), None, levels).tolist()  # type: ignore[call-overload]
+        return {level: place for place, level in enumerate(keys)}
+
     def _decode_times(self, positions: np.ndarray) -> Any:
         times = pd.to_datetime(np.rint(positions * 1000), unit="us", utc=True)
         zone = getattr(getattr(self.dtype, "pyarrow_dtype", self.dtype), "tz", None)
@@ -112,6 +122,13 @@ class Column:
         if self.holds_dates:
             return pd.array(times.round("D").date, dtype=self.dtype)
         return times.astype(self.dtype).array
+
+
+def stored_dtype(dtype: Any) -> Any:
+    """The numpy dtype behind a nullable, Arrow or sparse one."""
+    if isinstance(dtype, pd.SparseDtype):
+        return dtype.subtype
+    return getattr(dtype, "numpy_dtype", dtype)
 
 
 def number_positions(cells: pd.Series) -> np.ndarray:

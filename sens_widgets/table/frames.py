@@ -16,9 +16,9 @@ def as_frame(table: Any, name: str = "X") -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         frame = table.copy(deep=not _COPIES_ON_WRITE)
     elif is_polars(table):
-        frame = table.to_pandas()
+        frame = _from_polars(table)
     elif isinstance(table, np.ndarray | list) and np.ndim(table) == 2:
-        frame = pd.DataFrame(table, copy=True)
+        frame = pd.DataFrame(table, dtype=object if _holds_objects(table) else None, copy=True)
     else:
         shape = f" of shape {table.shape}" if hasattr(table, "shape") else ""
         raise TypeError(
@@ -36,6 +36,19 @@ def as_frame(table: Any, name: str = "X") -> pd.DataFrame:
     return frame
 
 
+def _holds_objects(table: Any) -> bool:
+    """pandas 3 would turn None into NaN among strings, and an encoder tells the two apart."""
+    return isinstance(table, np.ndarray) and table.dtype == object
+
+
+def _from_polars(table: Any) -> pd.DataFrame:
+    frame = table.to_pandas(date_as_object=True)
+    gappy = [column for column in table if column.dtype.is_integer() and column.null_count()]
+    for column in gappy:  # they came as floats; polars and pandas name their integers alike
+        frame[column.name] = pd.array(column.to_list(), dtype=str(column.dtype))
+    return frame
+
+
 def is_polars(table: Any) -> bool:
     return type(table).__module__.startswith("polars.") and type(table).__name__ == "DataFrame"
 
@@ -43,6 +56,11 @@ def is_polars(table: Any) -> bool:
 def spread_rows(frame: pd.DataFrame, count: int) -> pd.DataFrame:
     """`count` rows from all over the frame, some twice if it has fewer."""
     return frame.take(np.arange(count) * len(frame) // count).reset_index(drop=True)
+
+
+def cells_of(column: pd.Series) -> Any:
+    """A column as a numpy array, or as a pandas array where numpy lacks its dtype."""
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
 
 
 def set_cells(frame: pd.DataFrame, name: Hashable, cells: Any) -> None:

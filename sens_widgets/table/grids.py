@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.table.checks import one_of, suggestion, whole_number
-from sens_widgets.table.columns import Column, Kind
+from sens_widgets.table.columns import Column, Kind, stored_dtype
 from sens_widgets.table.table import Table
 
 MAX_RHO = 10_000
@@ -50,7 +50,10 @@ class Grid:
     def shares(self, positions: np.ndarray) -> np.ndarray:
         """The share of `positions` in each step, or at each level of an unordered category."""
         if not self.column.ordered:
-            return np.array([np.mean(positions == level) for level in self.positions])
+            known = positions[~np.isnan(positions)].astype(np.intp)
+            # The extra count, always 0, is for a missing value that is no level.
+            counts = np.bincount(known, minlength=int(self.column.high) + 2)
+            return counts[np.nan_to_num(self.positions, nan=-1).astype(np.intp)] / len(positions)
         seen = np.sort(positions)
         below = seen.searchsorted(self.positions)
         below[-1] = seen.searchsorted(self.positions[-1], "right")
@@ -144,7 +147,7 @@ def _in_zone(cells: pd.Series, column: Column) -> pd.Series:
 
 
 def _cannot_hold(column: Column, cell: Any, position: float) -> str | None:
-    stored = getattr(column.dtype, "numpy_dtype", column.dtype)
+    stored = stored_dtype(column.dtype)
     if pd.isna(cell):
         rigid = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub"
         return f"but its dtype {column.dtype} has no missing value." if rigid else None

@@ -57,6 +57,8 @@ def _ranged(name: Hashable, cells: pd.Series, dtype: Any, kind: Kind, holds_date
     low, high = float(positions.min()), float(positions.max())
     if low == high:
         raise NotAFeature("it is constant")
+    if kind is Kind.INTEGER and high in (2.0**63, 2.0**64):
+        high = float(np.nextafter(high, 0))  # the greatest integers round up, out of their dtype
     counts = _counts_if_few(positions)
     whole = kind is Kind.INTEGER or (kind is Kind.FLOAT and _all_whole(positions))
     if kind is Kind.INTEGER and _numbers_the_rows(name, positions):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.table.checks import listing, names_in, suggestion
-from sens_widgets.table.columns import Column
+from sens_widgets.table.columns import Column, number_positions, stored_dtype
 from sens_widgets.table.profile import NotAFeature, profile
 
 
@@ -63,6 +63,7 @@ def make_table(
     own_reference = reference is rows
     rows = _select(rows, inputs)
     reference = rows if own_reference else _select(reference, inputs)
+    rows = rows if own_reference else _widened(rows, reference)
     columns = {}
     for (name, cells), dtype in zip(reference.items(), rows.dtypes, strict=True):
         try:
@@ -76,6 +77,28 @@ def make_table(
 
 def _select(frame: pd.DataFrame, names: Sequence[Hashable]) -> pd.DataFrame:
     return frame if list(frame.columns) == list(names) else frame[list(names)]
+
+
+def _widened(rows: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
+    """Give a column the reference's dtype where its own, as in a typed-in row, is too narrow."""
+    pairs = zip(rows.columns, rows.dtypes, reference.dtypes, strict=True)
+    wider = {
+        name: other
+        for name, own, other in pairs
+        if own != other and _too_narrow(rows[name], reference[name])
+    }
+    return rows.astype(wider) if wider else rows
+
+
+def _too_narrow(cells: pd.Series, reference: pd.Series) -> bool:
+    if reference.dtype.kind not in "iufb":
+        return cells.dtype.kind == "f" and bool(cells.isna().all())
+    if cells.dtype.kind not in "iu" or reference.dtype.kind == "b":
+        return False
+    values = number_positions(reference)
+    values = values[np.isfinite(values)]
+    limits = np.iinfo(stored_dtype(cells.dtype))
+    return bool((values != np.clip(np.rint(values), limits.min, limits.max)).any())
 
 
 def _nothing_to_sweep(skipped: dict[Hashable, str], n_rows: int) -> str:

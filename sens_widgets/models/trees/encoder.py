@@ -12,6 +12,7 @@ from sens_widgets.models.failures import model_errors
 from sens_widgets.models.feeds import Feed
 from sens_widgets.models.trees.intake import Intake
 from sens_widgets.models.trees.lanes import Lane, zero_to_missing
+from sens_widgets.table.frames import cells_of, set_cells
 
 _MOST_REMEMBERED = 250_000  # matrix cells for each column
 _MOST_SEEDS = 1024
@@ -45,30 +46,36 @@ class ColumnEncoder:
         self._remember_levels(sample)
 
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
-        matrix = self._transform(rows)
-        if self._intake.accepts != "anything":
-            refused = np.isinf(matrix) if self._intake.accepts == "nan" else ~np.isfinite(matrix)
-            if refused.any():
-                row, place = np.argwhere(refused)[0]
-                what = "missing" if np.isnan(matrix[row, place]) else "infinite"
-                name = self._lanes[place].source
-                raise ModelError(f"The model takes no {what} values, but {name!r} has some.")
-        return matrix
+        return self._accepted(self._transform(rows), range(len(self._lanes)))
 
     def made_from(self, name: Hashable) -> np.ndarray:
         return self._places[name]
 
     def encode_column(self, name: Hashable, cells: Any) -> np.ndarray:
-        if name in self._computed:
-            return self._compute(name, cells)
-        known, keys = self._remembered[name], _keys(cells)
-        if keys and all(key in known for key in keys):
-            return np.array([known[key] for key in keys])
-        return self._transform_columns({name: cells}, len(cells))[:, self._places[name]]
+        encode = self._compute if name in self._computed else self._look_up
+        return self._accepted(encode(name, cells), self._places[name])
 
     def is_monotone(self, name: Hashable) -> bool:
         places = self._places[name].tolist()
         return all(self._lanes[p].monotone and self._intake.keeps_order(p) for p in places)
+
+    def _accepted(self, matrix: np.ndarray, places: Any) -> np.ndarray:
+        """Refuse what the model's own predict would. `places` are the columns of `matrix`."""
+        if self._intake.accepts == "anything":
+            return matrix
+        refused = np.isinf(matrix) if self._intake.accepts == "nan" else ~np.isfinite(matrix)
+        if np.count_nonzero(refused):
+            row, column = np.argwhere(refused)[0]
+            what = "missing" if np.isnan(matrix[row, column]) else "infinite or huge"
+            name = self._lanes[places[column]].source
+            raise ModelError(f"The model takes no {what} values, but got one for {name!r}.")
+        return matrix
+
+    def _look_up(self, name: Hashable, cells: Any) -> np.ndarray:
+        known, keys = self._remembered[name], _keys(cells)
+        if keys and all(key in known for key in keys):
+            return np.array([known[key] for key in keys])
+        return self._transform_columns({name: cells}, len(cells))[:, self._places[name]]
 
     def _transform(self, rows: pd.DataFrame) -> np.ndarray:
         with model_errors("The model's preprocessing"):
@@ -83,7 +90,7 @@ class ColumnEncoder:
             return np.empty((0, len(self._lanes)), self.dtype)
         rows = self._row.iloc[np.zeros(count, np.intp)].reset_index(drop=True)
         for name, cells in columns.items():
-            rows[name] = pd.Series(cells, dtype=self._row[name].dtype)
+            set_cells(rows, name, cells.copy())
         matrix = self._transform(rows)
         for name, cells in columns.items():
             known, made = self._remembered[name], matrix[:, self._places[name]]
@@ -139,9 +146,10 @@ class ColumnEncoder:
             gap = [np.nan] if not known or any(map(pd.isna, known)) else gap
             return pd.array([*levels, *gap], dtype=cells.dtype)
         with suppress(TypeError, ValueError):  # an imputer's word for a gap among numbers, say
-            return pd.Series([*known, *gap], dtype=cells.dtype).array
+            return cells_of(pd.Series([*known, *gap], dtype=cells.dtype))
         return ()
 
 
 def _keys(cells: Any) -> list[Any]:
-    return [_NAN if isinstance(cell, float) and cell != cell else cell for cell in cells.tolist()]
+    plain = (cells if isinstance(cells, np.ndarray) else np.asarray(cells, object)).tolist()
+    return [_NAN if isinstance(cell, float) and cell != cell else cell for cell in plain]
