@@ -20,6 +20,12 @@ from sens_widgets.models.vectors import Labels, Vectors
 from sens_widgets.models.wrappers import unwrap
 from sens_widgets.table.checks import listing
 
+_MOST_UNDEFINED_CALLS = 200
+
+
+class NotReady(Exception):
+    """The learner has seen too few rows to predict."""
+
 
 class FrameModel:
     """A fitted model or a function of a frame. It reads the columns of the first row."""
@@ -78,6 +84,7 @@ class PartialFitModel(FrameModel):
     ) -> None:
         self._model, self._as_classes, self._classes = model, as_classes, classes
         self._first, self._bound, self._trained = first, False, False
+        self._undefined_calls = 0
         self.name, self.inputs = type(model).__name__, tuple(first.columns)
         # scikit-learn's own learners take only numbers, and read an array faster than a frame.
         self.numeric = stock_class(model) is not None
@@ -90,6 +97,21 @@ class PartialFitModel(FrameModel):
             adapter = adapt(self._model, self._first, self._first)
             self._vectors, self._bound = Vectors(adapter, self._as_classes), True
         return self._bound
+
+    def predict(self, frames: Iterable[pd.DataFrame], n_rows: int, hard: bool) -> np.ndarray:
+        """Naive Bayes, for one, predicts NaN until it has seen each class vary, and must go on."""
+        try:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                vectors = super().predict(frames, n_rows, hard)
+        except ModelError as error:
+            if error.row is None or not self.numeric:
+                raise
+            self._undefined_calls += 1
+            if self._undefined_calls > _MOST_UNDEFINED_CALLS:
+                raise
+            raise NotReady from error
+        self._undefined_calls = 0
+        return vectors
 
     def learn(self, frame: pd.DataFrame, responses: Sequence[Any]) -> None:
         options = {}

@@ -48,16 +48,15 @@ class Mixes(NamedTuple):
                 feature, variant = np.nonzero(donors.T != NONE)
                 sources[feature, changed[variant]] = donors[variant, feature]
             else:
-                sources[np.take(self.features, variant[changed] - 1), changed] = donors[:, 0]
+                features = np.array(self.features, np.intp)
+                sources[features[variant[changed] - 1], changed] = donors[:, 0]
             yield sources
 
     def frames(self, stored: pd.DataFrame, names: Sequence[Hashable]) -> Iterator[pd.DataFrame]:
         """Columns that are not among the features `names` keep the row's own cells."""
         dtypes = list(stored.dtypes)
         if list(stored.columns) == list(names) and set(dtypes) == {np.dtype(float)}:
-            matrix, features = stored.to_numpy().T, np.arange(len(names))[:, None]
-            for sources in self.sources(len(names)):
-                yield pd.DataFrame(matrix[features, sources].T, columns=stored.columns, copy=False)
+            yield from self.float_frames(stored)
             return
         places = {name: place for place, name in enumerate(names)}
         columns = [(places.get(name, -1), cells.array) for name, cells in stored.items()]
@@ -67,6 +66,12 @@ class Mixes(NamedTuple):
                 for at, (place, cells) in enumerate(columns)
             }
             yield pd.DataFrame(mixed, copy=False).set_axis(stored.columns, axis=1)
+
+    def float_frames(self, stored: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        """The same, faster, where every column is a feature of floats."""
+        matrix, features = stored.to_numpy().T, np.arange(stored.shape[1])[:, None]
+        for sources in self.sources(len(features)):
+            yield pd.DataFrame(matrix[features, sources].T, columns=stored.columns, copy=False)
 
     def dicts(
         self, stored: Sequence[Mapping[Hashable, Any]], names: Sequence[Hashable]

@@ -14,9 +14,10 @@ from sens_widgets.models.online import check_model
 from sens_widgets.removal.arena import GRACE
 from sens_widgets.removal.chance import seed_key
 from sens_widgets.removal.draws import Design
+from sens_widgets.stream.course import Course
 from sens_widgets.stream.explainer import RECENT_ROWS, Explainer, Settings
 from sens_widgets.stream.feeding import Source, copied, take
-from sens_widgets.stream.pictures import Course, Perturbations, perturbations
+from sens_widgets.stream.perturbations import Perturbations, closest_pair, perturbations
 from sens_widgets.stream.tracking import TrackedSensitivity
 from sens_widgets.table.checks import listing, one_of, positive_number, suggestion, whole_number
 
@@ -115,6 +116,11 @@ class StreamAnalysis:
         return self._model
 
     @property
+    def model_name(self) -> str:
+        model, bound = self._model, self._explainer.model
+        return bound.name if bound else getattr(model, "__name__", type(model).__name__)
+
+    @property
     def n_rows(self) -> int:
         """The rows taken so far."""
         return self._explainer.sampler.n_rows
@@ -129,14 +135,17 @@ class StreamAnalysis:
         return tuple(self._explainer.schema.names)
 
     @property
+    def method(self) -> str:
+        return self._explainer.scorer.method
+
+    @property
     def removals(self) -> tuple[str, ...]:
         return self._explainer.settings.design.removals
 
     @property
     def tracked(self) -> tuple[Hashable, ...]:
-        """The features of `track` that have a diagram by now."""
-        trackers = self._explainer.trackers
-        return tuple(name for name, tracker in trackers.items() if tracker.recorder.count)
+        """The features of `track`."""
+        return tuple(self._explainer.trackers)
 
     def update(self, x: Any, y: Any) -> None:
         """Explain one row, a dict or a Series. This never trains the model.
@@ -241,20 +250,26 @@ class StreamAnalysis:
                 f"{feature!r} is not tracked (tracked: {listing(explainer.trackers) or 'none'}). "
                 "Name it in track= when making the StreamAnalysis."
             )
-        if feature not in self.tracked or explainer.model is None:
+        if not explainer.trackers[feature].recorder.count or explainer.model is None:
             raise ValueError(
                 f"{feature!r} has no diagram yet: that takes over {GRACE} rows in which it varies."
             )
         origin = self._origin("sensitivity", feature=feature)
         return explainer.trackers[feature].result(origin, explainer.model.kind)
 
-    def perturbations(self, feature: Hashable, against: Hashable, n: int = 300) -> Perturbations:
-        """What each removal would put in place of `feature` in the last `n` rows."""
+    def perturbations(
+        self, feature: Hashable = None, against: Hashable = None, n: int = 300
+    ) -> Perturbations:
+        """What each removal would put in place of `feature` in the last `n` rows.
+
+        By default `feature` and `against` are the two most correlated features.
+        """
         self._require_rows()
         for name in (feature, against):
-            if name not in self.features:
+            if name is not None and name not in self.features:
                 raise ValueError(f"Unknown feature {name!r}. {suggestion(name, self.features)}")
         n = whole_number("n", n, 2, RECENT_ROWS)
+        feature, against = closest_pair(self._explainer, feature, against)
         origin = self._origin("perturbations", feature=feature, against=against, n=n)
         return perturbations(self._explainer, feature, against, n, origin)
 
@@ -272,7 +287,7 @@ class StreamAnalysis:
         return Analysis(explainer.model.frozen(), frame, np.array(responses), categorical=codes)
 
     def __repr__(self) -> str:
-        what = f"i{self._explainer.scorer.method.upper()}, {' and '.join(self.removals)}"
+        what = f"i{self.method.upper()}, {' and '.join(self.removals)}"
         return f"<StreamAnalysis: {what}, {self.n_rows:,} rows of {len(self.features)} features>"
 
     def _require_rows(self) -> None:

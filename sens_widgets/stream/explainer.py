@@ -9,7 +9,7 @@ import numpy as np
 
 from sens_widgets.methods.importance_terms import Scorer, check_size
 from sens_widgets.methods.losses import Loss, check_label, one_hot, true_numbers, true_places
-from sens_widgets.models.online import OnlineModel, bind
+from sens_widgets.models.online import NotReady, OnlineModel, bind
 from sens_widgets.models.online_dicts import DictModel, RiverModel, Row
 from sens_widgets.removal.arena import GRACE
 from sens_widgets.removal.draws import Design, Draws
@@ -81,7 +81,11 @@ class Explainer:
             staged = sampler.stage(rows, [schema.encode(row) for row in rows])
             if schema.has_gaps and isinstance(model, RiverModel):
                 model.expect_gaps(schema.names)
-            findings = self._explain(model, schema, sampler, staged, rows, responses)
+            try:
+                findings = self._explain(model, schema, sampler, staged, rows, responses)
+            except NotReady:
+                findings = None
+                _check_for_learner(model, sampler.pool.values[staged], responses)
             if learn and model.learns:
                 teach(model, schema, rows, responses)
         except BaseException:
@@ -141,8 +145,7 @@ class Explainer:
         responses: list[Any],
     ) -> _Findings | None:
         if not model.ready:
-            _check_for_learner(model, sampler.pool.values[staged], responses)
-            return None
+            raise NotReady
         if self.model is None or self.scorer.loss.name == "auto":
             self.scorer = replace(self.scorer, loss=self.settings.loss.suited_to(model.kind))
         stored, draws = sampler.pool.rows, sampler.draw(staged)

@@ -21,7 +21,9 @@ def predict_mixes(
         return vectors.reshape(n_rows, each, vectors.shape[1])
     used, mixes = mixes.compacted()
     frame = schema.frame([stored[place] for place in used.tolist()], model.inputs, model.numeric)
-    return model.predict(mixes.frames(frame, schema.names), n_rows, hard)
+    plain = model.numeric and model.inputs == tuple(schema.names)
+    frames = mixes.float_frames(frame) if plain else mixes.frames(frame, schema.names)
+    return model.predict(frames, n_rows, hard)
 
 
 def teach(model: OnlineModel, schema: Schema, rows: list[Row], responses: list[Any]) -> None:

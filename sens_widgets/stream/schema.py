@@ -4,6 +4,7 @@ import copy
 import datetime
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from math import isfinite, nan
 from numbers import Real
 from typing import Any
@@ -99,9 +100,9 @@ class Schema:
         self, rows: Sequence[Row], columns: Sequence[Hashable], numeric: bool = False
     ) -> pd.DataFrame:
         cells = [[row.get(name, nan) for name in columns] for row in rows]
-        index = pd.Index(list(columns), dtype=object, tupleize_cols=False)
+        index = _index(tuple(columns))
         if numeric:
-            return pd.DataFrame(np.array(cells, float), columns=index, dtype=float, copy=False)
+            return pd.DataFrame(np.array(cells, float), columns=index, copy=False)
         frame = pd.DataFrame(cells, columns=index)
         for name, dtype in frame.dtypes.items():
             if dtype == np.dtype(object) and name not in self.dtypes and frame[name].isna().all():
@@ -113,6 +114,12 @@ class Schema:
             codes[cell] = float(len(codes))
             self._new_levels.append(codes)
         return codes.get(cell, LAST_BIN)
+
+
+@lru_cache(maxsize=8)
+def _index(columns: tuple[Hashable, ...]) -> pd.Index:
+    """Making one takes longer than the rest of a small frame."""
+    return pd.Index(columns, dtype=object, tupleize_cols=False)
 
 
 def _number(name: Hashable, cell: Any) -> float:

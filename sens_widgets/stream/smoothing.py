@@ -72,6 +72,11 @@ class Recorder(Smoother):
         return np.array(list(records)), states[:, 0], states[:, 1]
 
 
+def thinned(count: int, most: int) -> np.ndarray:
+    """At most `most` evenly spread places among `count` times, with the last."""
+    return np.unique(np.linspace(count - 1, 0, min(count, most)).round().astype(int))
+
+
 def _widened(state: np.ndarray, width: int) -> np.ndarray:
     wider = padded(state, width).copy()
     wider[2] = state[2, 0] if state.size else 0.0

@@ -13,7 +13,7 @@ from sens_widgets.models.online_dicts import Row
 from sens_widgets.removal.mixes import Mixes
 from sens_widgets.stream.predicting import predict_mixes
 from sens_widgets.stream.schema import Schema
-from sens_widgets.stream.smoothing import Recorder
+from sens_widgets.stream.smoothing import Recorder, thinned
 from sens_widgets.table.columns import number_text
 from sens_widgets.table.grids import Grid, make_grid
 from sens_widgets.table.table import make_table
@@ -54,8 +54,7 @@ class TrackedSensitivity(Result):
         return pd.DataFrame(self.values, pd.Index(self.times, name="rows"), starts, copy=True)
 
     def chart(self) -> Chart:
-        count, column = len(self.times), self.points.column
-        shown = np.unique(np.linspace(count - 1, 0, min(count, _MOST_COLUMNS)).round().astype(int))
+        shown, column = thinned(len(self.times), _MOST_COLUMNS), self.points.column
         edges = np.append(self.times[0] - 1, self.times[shown]).astype(float)
         y, places = feature_axis(column), self.points.positions
         if not column.ordered:

@@ -1,21 +1,17 @@
-"""The feature-removal paper's two figures: perturbed points, and importance over time."""
+"""Where each removal puts its perturbed points: the feature-removal paper's Figure 1."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sens_widgets.charts.records import Axis, Band, Chart, Layer, Lines, Points, feature_axis
-from sens_widgets.charts.theme import LEVEL_COLOURS
-from sens_widgets.methods.importance_result import ROLES, Importance
+from sens_widgets.charts.records import Chart, Points, feature_axis
+from sens_widgets.methods.importance_result import ROLES
 from sens_widgets.methods.result import Origin, Result
 from sens_widgets.stream.explainer import Explainer
 from sens_widgets.table.columns import Column
 from sens_widgets.table.profile import NotAFeature, profile
-
-MOST_LINES = len(LEVEL_COLOURS)
-_MOST_TIMES = 250
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -76,6 +72,22 @@ def perturbations(
     )  # fmt: skip
 
 
+def closest_pair(explainer: Explainer, feature: Hashable, against: Hashable) -> tuple:
+    """The pair, with each None filled by the feature that is most correlated in recent rows."""
+    if feature is not None and against is not None:
+        return feature, against
+    names = explainer.schema.names
+    rows = [explainer.schema.encode(row) for row, _ in explainer.recent]
+    ranks = pd.DataFrame(rows, dtype=float).rank()
+    scores = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy()
+    closeness = np.abs(scores.T @ scores)
+    np.fill_diagonal(closeness, -1)
+    if feature is None and against is None:
+        against = names[int(closeness.max(axis=1).argmax())]
+    partner = names[int(closeness[names.index(against if feature is None else feature)].argmax())]
+    return (partner, against) if feature is None else (feature, partner)
+
+
 def _described(explainer: Explainer, name: Hashable, rows: list) -> tuple[Column, np.ndarray]:
     cells = explainer.schema.frame(rows, [name]).iloc[:, 0]
     try:
@@ -90,50 +102,3 @@ def _described(explainer: Explainer, name: Hashable, rows: list) -> tuple[Column
 def _cells(column: Column, positions: np.ndarray) -> pd.Series:
     known = np.flatnonzero(~np.isnan(positions))
     return pd.Series(column.decode(positions[known]), known).reindex(range(len(positions)))
-
-
-@dataclass(frozen=True, eq=False)
-class Course:
-    """One removal's importance over time."""
-
-    now: Importance
-    features: list[Hashable]
-    times: np.ndarray
-    values: np.ndarray  # (times, features)
-    margins: np.ndarray
-
-    def chart(self, features: Sequence[Hashable], limits: tuple[float, float] | None) -> Chart:
-        """A line and a band for each of at most MOST_LINES `features`."""
-        count, places = len(self.times), [self.features.index(name) for name in features]
-        shown = np.unique(np.linspace(count - 1, 0, min(count, _MOST_TIMES)).round().astype(int))
-        times = self.times[shown].astype(float)
-        values, margins = self.values[shown][:, places].T, self.margins[shown][:, places].T
-        shades = np.arange(float(len(places)))
-        layers: list[Layer] = [
-            Band(times, line - margin, line + margin, shade=shade)
-            for line, margin, shade in zip(values, margins, shades, strict=True)
-        ]
-        layers.append(Lines(times, values, shades=shades))
-        title = f"{self.now.removal.capitalize()} i{self.now.method.upper()}"
-        y = Axis(self.now.quantity, limits=limits or (None, None))
-        names = Axis("feature", "levels", tuple(map(str, features)))
-        return Chart(title, Axis("rows seen", limits=(0, None)), y, tuple(layers), names)
-
-    @property
-    def settled(self) -> slice:
-        """The times after the first twentieth, in which a few rows swing the estimates widely."""
-        return slice(int(np.searchsorted(self.times, self.times[-1] / 20)), None)
-
-
-def leading_features(courses: Sequence[Course]) -> list[Hashable]:
-    """The features that have mattered most at some time, in the stream's order."""
-    peaks = np.max([course.values[course.settled].max(axis=0) for course in courses], axis=0)
-    places = np.sort(np.argsort(-peaks, kind="stable")[:MOST_LINES])
-    return [courses[0].features[place] for place in places]
-
-
-def shared_limits(courses: Sequence[Course]) -> tuple[float, float] | None:
-    """One range for all the removals, so that their pictures can be compared."""
-    low = min((c.values - c.margins)[c.settled].min(initial=0) for c in courses)
-    high = max((c.values + c.margins)[c.settled].max(initial=0) for c in courses)
-    return (low - (high - low) / 30, high + (high - low) / 20) if high > low else None

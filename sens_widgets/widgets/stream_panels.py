@@ -1,0 +1,78 @@
+"""The two parts of the stream's page: its controls, and its pictures."""
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ipywidgets import Box, Button
+
+from sens_widgets.stream.analysis import StreamAnalysis
+from sens_widgets.stream.moment import Moment
+from sens_widgets.widgets.controls import Menu, Scrubber, control
+from sens_widgets.widgets.parts import Text, box, set_visible, styled
+from sens_widgets.widgets.plot import Plot
+
+if TYPE_CHECKING:
+    from sens_widgets.widgets.stream import StreamWidget
+
+STEP_ROWS = 100
+_SPEEDS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+
+
+class Transport(Box):
+    def __init__(self, page: "StreamWidget") -> None:
+        self._page, guarded = page, page.guarded
+        self.play = Button(button_style="primary", layout={"width": "72px"})
+        self.step = Button(description="Step", tooltip=f"Take {STEP_ROWS} rows")
+        self.explore = Button(description="Explore", tooltip="Open the model as it is now")
+        self.play.on_click(guarded(lambda _: page.pause() if page.playing else page.play()))
+        self.step.on_click(guarded(lambda _: page.step()))
+        self.explore.on_click(guarded(lambda _: page.explore()))
+        buttons = box("sw-row", self.play, self.step, self.explore)
+        buttons.layout.grid_gap = "6px"
+        self.speed = styled(Scrubber("Speed", guarded(partial(setattr, page, "speed"))), "sw-speed")
+        labels = {"feature": "Removed feature", "against": "Drawn against", "tracked": "Tracked"}
+        self.menus = {
+            name: styled(Menu(label, guarded(partial(setattr, page, name))), f"sw-{name}")
+            for name, label in labels.items()
+        }
+        set_visible(self.menus["tracked"], len(page.stream.tracked) > 1)
+        parts = [styled(control("Stream", buttons), "sw-snug"), self.speed, *self.menus.values()]
+        super().__init__(parts, _dom_classes=["sw-controls"])
+
+    def show(self, now: Moment) -> None:
+        page = self._page
+        self.play.description = "Pause" if page.playing else "Play"
+        self.play.disabled = self.step.disabled = page.finished
+        self.explore.disabled = now.importance is None
+        speeds = sorted({*_SPEEDS, page.speed or _SPEEDS[0]})
+        labels = [f"{speed:,g} rows a second" for speed in speeds]
+        self.speed.offer([*speeds, None], [*labels, "flat out"], page.speed)
+        for name, drawn in zip(("feature", "against"), now.pair or (None, None), strict=True):
+            chosen = getattr(page, name)
+            _offer(self.menus[name], now.features, drawn if chosen is None else chosen)
+        _offer(self.menus["tracked"], page.stream.tracked, page.tracked)
+
+
+def _offer(menu: Menu, names: Sequence[Hashable], chosen: Hashable) -> None:
+    menu.enable(bool(names))
+    names = names if chosen in names else [chosen, *names]
+    menu.offer(names, ["" if name is None else str(name) for name in names], chosen)
+
+
+class Panels(Box):
+    def __init__(self, stream: StreamAnalysis) -> None:
+        courses = [Plot(f"course-{removal}", height=270) for removal in stream.removals]
+        others = [Plot(f"draws-{removal}", height=250) for removal in stream.removals]
+        if stream.tracked:
+            others.append(Plot("tracked", height=250, heat=True))
+        self.plots = {plot.name: plot for plot in courses + others}
+        self.finding, self.note = Text("sw-finding"), Text("sw-note")
+        parts = [self.finding, box("sw-grid", *courses), box("sw-grid", *others), self.note]
+        super().__init__(parts, _dom_classes=["sw-stack"])
+
+    def show(self, now: Moment) -> None:
+        self.finding.show(now.finding or "No row has been explained yet. Press Play or Step.")
+        self.note.show(" ".join(now.notes))
+        for name, plot in self.plots.items():
+            plot.show(now.charts.get(name))
