@@ -28,7 +28,7 @@ def test_columns_are_matched_by_name():
     model, X = LinearRegression().fit(PLANE, HEIGHT), PLANE[["b", "a"]].assign(y=HEIGHT)
     assert totals(model, X) == pytest.approx({"a": 2, "b": 5})
     assert list(sw.Analysis(model, X).skipped) == ["y"]
-    with pytest.raises(ValueError, match="lacks.*'b'"):
+    with pytest.raises(ValueError, match=r"lacks.*'b'"):
         sw.Analysis(model, X.drop(columns="b"))
 
 
