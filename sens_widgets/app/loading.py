@@ -10,6 +10,7 @@ import joblib
 import pandas as pd
 
 from sens_widgets.app.files.columns import Conventions
+from sens_widgets.app.files.limits import check_bytes
 from sens_widgets.app.files.reading import find_response, read_cells, table_for, typed_table
 from sens_widgets.app.fitting import answered, fit
 from sens_widgets.app.subject import Subject
@@ -44,6 +45,7 @@ def load(
     trainings = [training_of(model) for model in models]
     notes: list[str] = []
     with about(data):
+        check_bytes(data.stat().st_size)
         cells = read_cells(data.name, data.read_bytes(), notes)
         if response is not None:
             response = find_response(cells, response)

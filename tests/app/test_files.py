@@ -236,3 +236,45 @@ def test_real_files_read_as_pandas_reads_them_when_told_how(data_file, name, opt
     expected = pd.read_csv(data_file(name), **options).set_axis(frame.index)
     expected.columns = frame.columns if "header" in options else expected.columns
     pd.testing.assert_frame_equal(frame, expected, check_dtype=False)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_reading_bare_numbers_at_once_changes_nothing(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    forms = ["12", "-7", "007", "1.234", "-12.500", "0.125", "1234.567", "2.5", "1.250e3", "1e999"]
+    forms += ["", "NA", "?"]
+    cells = random.choice(random.choice(forms, 3), (8, 2))
+    text = "\n".join(["a;b;c", *(f"{a};{b};{place}" for place, (a, b) in enumerate(cells))])
+    text = text.replace(".", ",", [0, -1, 1][seed % 3])
+
+    def outcome():
+        try:
+            frame, notes = read(text)
+        except ValueError as error:
+            return str(error)
+        return frame.to_csv(), list(frame.dtypes), notes
+
+    quick = outcome()
+    monkeypatch.setattr("sens_widgets.app.files.columns.read_plain", lambda cells: None)
+    assert quick == outcome()
+
+
+def test_lines_are_counted_through_a_long_file_with_breaks_in_cells():
+    frame, _ = read("note,x\n" + '"two\nlines",1.5\n\n' * 700 + "last,2.5")
+    assert (len(frame), frame.index[-1], frame["x"].sum()) == (701, 2102, 1052.5)
+
+
+@pytest.mark.parametrize(
+    ("limit", "name", "message"),
+    [
+        ("MOST_BYTES", "table.csv.gz", "holds over"),
+        ("MOST_COLUMNS", "table.csv", "has 5 columns, and the limit is 4"),
+        ("MOST_CELLS", "table.csv", "over 4 cells"),
+        ("MOST_CELLS", "table.parquet", "over 4 cells"),
+    ],
+)
+def test_a_table_past_a_limit_is_refused(monkeypatch, limit, name, message):
+    monkeypatch.setattr(f"sens_widgets.app.files.limits.{limit}", 4)
+    packed = {"gz": gzip.compress(CLEAN.encode()), "parquet": pd.DataFrame(EXPECTED).to_parquet()}
+    with pytest.raises(ValueError, match=message):
+        read(packed.get(name.split(".")[-1], CLEAN), name)

@@ -12,6 +12,7 @@ from sens_widgets.app.files.categories import fitted_levels, own_levels
 from sens_widgets.app.files.cells import is_gap, locate, tidy
 from sens_widgets.app.files.dates import is_date, needs_order, orders_shown, read_dates
 from sens_widgets.app.files.numbers import Numbers, read_numbers
+from sens_widgets.app.files.plain import read_plain
 from sens_widgets.table.checks import listing
 
 _FEW_LEVELS = 12
@@ -30,8 +31,8 @@ class TextColumn:
     """A column of text. Each distinct text is read once."""
 
     def __init__(self, name: str, cells: pd.Series) -> None:
-        codes, raw = pd.factorize(cells.to_numpy(object, na_value=""))
-        merged, texts = pd.factorize(np.array([tidy(text) for text in raw], dtype=object))
+        codes, raw = pd.factorize(cells.fillna(""))
+        merged, texts = pd.factorize(np.array([*map(tidy, raw.tolist())], dtype=object))
         self.name, self._codes, self.texts = name, merged[codes], texts.tolist()
         self.cells = pd.Series(texts[self._codes], index=cells.index, dtype=object)
         self.counts = pd.Series(np.bincount(self._codes), index=pd.Index(texts, dtype=object))
@@ -62,15 +63,17 @@ def typed(
     known: Mapping[str, Sequence[Any]],
 ) -> dict[str, pd.Series]:
     """Convert every column. `known` gives the levels that a model expects in some of them."""
-    columns = [TextColumn(name, own) for name, own in cells.items()]
     worded = {name for name, levels in known.items() if any(isinstance(x, str) for x in levels)}
+    plain = {n: found for n, own in cells.items() if n not in worded and (found := read_plain(own))}
+    columns = [TextColumn(name, own) for name, own in cells.items() if name not in plain]
     kinds = {c.name: "known" if c.name in worded else _kind(c, notes) for c in columns}
     marks = {c.numbers.mark for c in columns if kinds[c.name] == "numbers"}
+    marks |= {found.mark for found in plain.values()}
     orders = {o for c in columns if kinds[c.name] == "dates" for o in orders_shown(c.dates)}
     # Where commas separate the cells, they are not the decimal mark unless a column shows it.
     mark = conventions.decimal or _only((marks - {None}) or ({"."} if separator == "," else set()))
     order = conventions.date_order or _only(orders)
-    converted = {}
+    converted = {n: pd.Series(_stored(found.values), cells.index) for n, found in plain.items()}
     for column in columns:
         name = column.name
         if kinds[name] == "numbers":
@@ -82,7 +85,7 @@ def typed(
             converted[name] = column.spread(levels, object)
         else:
             converted[name] = _categories(column, notes)
-    _note_gaps(columns, converted, notes)
+    _note_gaps(cells, converted, notes)
     return converted
 
 
@@ -136,15 +139,19 @@ def _numbers(column: TextColumn, usual_mark: str | None, notes: list[str]) -> pd
         remedy = "Save numbers without thousands marks, or give --decimal point or --decimal comma."
         raise column.refusal("numbers", numbers.doubtful, f"That can be read two ways. {remedy}")
     values = numbers.values(column.texts, numbers.mark or usual_mark or ".")
-    values[np.isinf(values)] = np.nan
     example = next(iter(numbers.units), None)
     if numbers.doubtful and str(usual_mark) not in numbers.doubtful:
         example = numbers.doubtful
     if example:
         value = values[column.texts.index(example)]
         notes.append(f"In {column.name!r}, read {example!r} as {value:.12g}, and so on.")
+    return column.spread(_stored(values))
+
+
+def _stored(values: np.ndarray) -> np.ndarray:
+    values = np.where(np.isinf(values), np.nan, values)
     whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53
-    return column.spread(values.astype(np.int64) if whole else values)
+    return values.astype(np.int64) if whole else values
 
 
 def _dates(column: TextColumn, usual_order: str | None) -> pd.Series:
@@ -168,16 +175,14 @@ def _categories(column: TextColumn, notes: list[str]) -> pd.Series:
     return column.spread(levels, object)
 
 
-def _note_gaps(
-    columns: list[TextColumn], converted: dict[str, pd.Series], notes: list[str]
-) -> None:
+def _note_gaps(cells: pd.DataFrame, converted: dict[str, pd.Series], notes: list[str]) -> None:
     texts: dict[str, None] = {}
     names, count = [], 0
-    for column in columns:
-        gaps = column.cells[converted[column.name].isna().to_numpy()]
-        if len(gaps := gaps[gaps != ""]):
+    for name, own in cells.items():
+        lost = converted[name].isna().to_numpy()
+        if lost.any() and len(gaps := own[lost].dropna().loc[lambda text: text != ""]):
             texts |= dict.fromkeys(gaps.unique())
-            names.append(column.name)
+            names.append(name)
             count += len(gaps)
     if count:
         notes.append(

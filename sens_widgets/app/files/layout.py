@@ -6,44 +6,53 @@ from itertools import islice
 
 import pandas as pd
 
-from sens_widgets.app.files.cells import is_figure, is_gap, tidy
+from sens_widgets.app.files.cells import is_figure, is_gap
+from sens_widgets.app.files.limits import check_shape
+from sens_widgets.app.files.rows import Rows
 from sens_widgets.table.checks import listing
 
-Rows = dict[int, list[str]]
+Sample = dict[int, list[str]]  # a few rows, by line
 
 _TOP_ROWS = 30  # where the header may be
 _SAMPLE_ROWS = 200
+_SAMPLE_CELLS = 30_000
 _SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totaal|average|mean)\s?:?")
 
 
 def text_table(rows: Rows, notes: list[str]) -> pd.DataFrame:
     """The cells under the header, indexed by line. Without a header the columns are numbers."""
-    rows = {line: row for line, row in rows.items() if any(map(str.strip, row))}
     if not rows:
         raise ValueError("the file is empty.")
-    sample = {line: list(map(tidy, row)) for line, row in islice(rows.items(), _SAMPLE_ROWS)}
+    sample = rows[
+        : max(_TOP_ROWS, min(_SAMPLE_ROWS, _SAMPLE_CELLS // rows.lengths.max()))
+    ].by_line()
     numeric = _numeric_places(list(sample.values()))
     top, has_header = _find_top(sample, numeric)
-    _leave_out(rows, [line for line in sample if line < top], "above the table", notes)
-    header = rows.pop(top) if has_header else None
-    width = len(rows[top] if header is None else header)
-    repeats = [line for line, row in rows.items() if row == header]
-    _leave_out(rows, repeats, "the header again", notes)
+    width, header = len(sample[top]), sample[top] if has_header else None
+    rows = _leave_out(rows, [line for line in sample if line < top], "above the table", notes)
     if header is not None:
-        _leave_out(rows, _units(sample, top, numeric), "units", notes)
-    _leave_out(rows, _footer(rows, width, numeric), "a total or a remark", notes)
+        rows = _leave_out(rows[1:], _repeats(rows[1:], header, numeric), "the header again", notes)
+        rows = _leave_out(rows, _units(sample, top, numeric), "units", notes)
+    rows = _leave_out(rows, _footer(rows, width, numeric), "a total or a remark", notes)
     if not rows:
         raise ValueError("the file has a header but no rows.")
     return _named(_rectangle(rows, width, notes), header)
 
 
-def _leave_out(rows: Rows, lines: list[int], why: str, notes: list[str]) -> None:
-    if lines:
-        start = next(filter(None, map(tidy, rows[min(lines)])))[:40]
-        which = f"line{'s' if len(lines) > 1 else ''} {listing(sorted(lines), most=5)}"
-        notes.append(f"Left out {which} ({why}: {start!r}).")
-    for line in lines:
-        del rows[line]
+def _leave_out(rows: Rows, lines: list[int], why: str, notes: list[str]) -> Rows:
+    if not lines:
+        return rows
+    (first,) = rows[rows.lines == min(lines)].by_line().values()
+    which = f"line{'s' if len(lines) > 1 else ''} {listing(sorted(lines), most=5)}"
+    notes.append(f"Left out {which} ({why}: {next(filter(None, first), '')[:40]!r}).")
+    return rows.without(lines)
+
+
+def _repeats(rows: Rows, header: list[str], numeric: set[int]) -> list[int]:
+    """Where files were joined. A name above numbers is the rarest, so it is looked for first."""
+    place = max(range(len(header)), key=lambda p: (bool(header[p]), p in numeric))
+    alike = rows.holding(place, header[place]).by_line()
+    return [line for line, row in alike.items() if row == header]
 
 
 def _numeric_places(rows: list[list[str]]) -> set[int]:
@@ -65,7 +74,7 @@ def _filled(row: list[str]) -> int:
     return sum(map(bool, row))
 
 
-def _find_top(sample: Rows, numeric: set[int]) -> tuple[int, bool]:
+def _find_top(sample: Sample, numeric: set[int]) -> tuple[int, bool]:
     """The table's first line, and whether that is a header."""
     top = dict(islice(sample.items(), _TOP_ROWS))
     usual = sorted(map(_filled, sample.values()))[len(sample) // 2]
@@ -89,7 +98,7 @@ def _counts_up(cells: list[str]) -> bool:
     return [int(cell) - int(cells[0]) for cell in cells] == list(range(len(cells)))
 
 
-def _recurs(line: int, sample: Rows, places: set[int]) -> bool:
+def _recurs(line: int, sample: Sample, places: set[int]) -> bool:
     """Whether most of a row's cells in these columns come again below it, as data would."""
     row = sample[line]
     below = [other for later, other in sample.items() if later > line and other != row]
@@ -98,7 +107,7 @@ def _recurs(line: int, sample: Rows, places: set[int]) -> bool:
     return again > len(own) / 2
 
 
-def _units(sample: Rows, header: int, numeric: set[int]) -> list[int]:
+def _units(sample: Sample, header: int, numeric: set[int]) -> list[int]:
     line = next((line for line in sample if line > header), None)
     if line is None or not _words(row := sample[line], numeric) or row == sample[header]:
         return []
@@ -108,13 +117,11 @@ def _units(sample: Rows, header: int, numeric: set[int]) -> list[int]:
 
 def _footer(rows: Rows, width: int, numeric: set[int]) -> list[int]:
     lines = []
-    for line in reversed(rows):
-        row = list(map(tidy, rows[line]))
-        place, first = next((place, cell) for place, cell in enumerate(row) if cell)
+    for line, row in reversed(rows[-_TOP_ROWS:].by_line().items()):
+        place, first = next(((place, cell) for place, cell in enumerate(row) if cell), (0, ""))
         remark = _filled(row) == 1 and (width > 2 or len(row) < width) and not is_figure(first)
         is_total = _SUMMARY.fullmatch(first) and (
-            place in numeric
-            or sum(other[place : place + 1] == [first] for other in rows.values()) <= 1
+            place in numeric or len(rows.holding(place, first)) <= 1
         )
         if not (remark or is_total):
             break
@@ -123,22 +130,21 @@ def _footer(rows: Rows, width: int, numeric: set[int]) -> list[int]:
 
 
 def _rectangle(rows: Rows, width: int, notes: list[str]) -> pd.DataFrame:
-    uneven = {line: row for line, row in rows.items() if len(row) != width}
-    for line, row in uneven.items():
-        if any(map(str.strip, row[width:])):
-            raise ValueError(
-                f"line {line} has {len(row)} cells, but the table has {width} columns. "
-                "Name every column, and put quotes around a cell that holds the separator."
-            )
-        rows[line] = (row + [""] * width)[:width]
-    if short := [line for line, row in uneven.items() if len(row) < width]:
+    check_shape(len(rows), width)
+    if long := rows[rows.reaches > width]:
+        raise ValueError(
+            f"line {long.lines[0]} has {long.lengths[0]} cells, but the table has {width} columns. "
+            "Name every column, and put quotes around a cell that holds the separator."
+        )
+    if short := rows.lines[rows.lengths < width].tolist():
         notes.append(f"Cells are missing from the end of line {listing(short, most=5)}.")
-    return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="line"), dtype=object)
+    columns = {place: rows.column(place) for place in range(width)}
+    return pd.DataFrame(columns, index=pd.Index(rows.lines, name="line"))
 
 
 def _named(cells: pd.DataFrame, header: list[str] | None) -> pd.DataFrame:
-    names = [" ".join(tidy(name).split()) for name in header or [""] * cells.shape[1]]
-    kept = [p for p, name in enumerate(names) if name or any(map(str.strip, cells[p].to_numpy()))]
+    names = [" ".join(name.split()) for name in header or [""] * cells.shape[1]]
+    kept = [place for place, name in enumerate(names) if name or (cells[place] != "").any()]
     if header is None:
         return cells[kept]
     names = [names[place] or f"Unnamed: {place}" for place in kept]  # as pandas calls them
