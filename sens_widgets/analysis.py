@@ -4,14 +4,21 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from sens_widgets.methods.budgets import make_budgets
+from sens_widgets.methods.cliffs import Cliffs, cliffs, windows_of
+from sens_widgets.methods.fragile import FragileRows, fragile_rows
 from sens_widgets.methods.influence import Influence, influence
+from sens_widgets.methods.listed import MAX_LINES
+from sens_widgets.methods.moving import MovingRows, moving_rows
+from sens_widgets.methods.pairs import SORTS, Pairs, pairs
 from sens_widgets.methods.ranking import Ranking, ranking
 from sens_widgets.methods.segmentation import Segmentation, segmentation
 from sens_widgets.methods.sensitivity import Sensitivity, sensitivity
 from sens_widgets.methods.studied import Studied
 from sens_widgets.methods.study import bind
+from sens_widgets.methods.support import Support, given_subgroups, support
 from sens_widgets.methods.sweep import Sweep, sweep
-from sens_widgets.table.checks import names_in, whole_number
+from sens_widgets.table.checks import names_in, one_of, positive_number, whole_number
 from sens_widgets.table.grids import MAX_RHO, Grid, make_given, make_grid, make_pins
 
 if TYPE_CHECKING:
@@ -111,10 +118,18 @@ class Analysis(Studied):
         study, points = self._study, self._grid(feature, rho, grid)
         held, measure = make_given(self.table, points.column, given), self.outputs.measure(output)
         subgroups_of, steps = study.subgroups_for(removal), _steps(rho, grid, points)
+        if held and subgroups_of:
+            subgroups_of = partial(given_subgroups, study, held)
         settings = {"rho": rho, "grid": grid, "given": given, "removal": removal, "output": output}
         origin = study.origin("sensitivity", {"feature": feature}, **settings)
         arguments = (study.sweeper, points, measure, origin, steps, held, subgroups_of)
         return study.answer(origin, partial(sensitivity, *arguments))
+
+    def support(self, feature: Hashable, *, rho: int = 100, grid: Any = "uniform") -> Support:
+        """For each step, the share of the rows that could take it, given their other features."""
+        study, points = self._study, self._grid(feature, rho, grid)
+        origin = study.origin("support", {"feature": feature}, rho=rho, grid=grid)
+        return study.answer(origin, partial(support, study, points, origin))
 
     def ranking(
         self,
@@ -182,6 +197,83 @@ class Analysis(Studied):
             origin, partial(influence, study.sweeper, points, pins, measure, origin)
         )
 
+    def pairs(
+        self, features: Any = None, *, top: int = 10, sort: str = "strength", output: Any = None
+    ) -> Pairs:
+        """The `top` ordered pairs by "strength" or "interaction", as `influence` measures them.
+
+        `features` (default all) are the targets; any other feature may be the one they depend on.
+        """
+        study, columns = self._study, self.table.chosen(features)
+        arguments = (_top(top), one_of("sort", sort, SORTS), self.outputs.measure(output))
+        origin = study.origin("pairs", {"features": features}, top=top, sort=sort, output=output)
+        return study.answer(origin, partial(pairs, study, columns, *arguments, origin))
+
+    def cliffs(
+        self,
+        features: Any = None,
+        *,
+        top: int = 20,
+        min_jump: float | None = None,
+        rho: int = 100,
+        grid: Any = "uniform",
+        output: Any = None,
+    ) -> Cliffs:
+        """The places where the prediction jumps, with the rows that each one hits.
+
+        `min_jump` is the least mean absolute change that counts; by default a quarter of the
+        predictions' standard deviation.
+        """
+        study, columns = self._study, self.table.chosen(features)
+        top, rho, measure = (
+            _top(top),
+            whole_number("rho", rho, 1, MAX_RHO),
+            self.outputs.measure(output),
+        )
+        least = None if min_jump is None else positive_number("min_jump", min_jump)
+        settings = {"top": top, "min_jump": least, "rho": rho, "grid": grid, "output": output}
+        origin = study.origin("cliffs", {"features": features}, **settings)
+
+        def compute() -> Cliffs:
+            windows = windows_of(study, columns, rho, grid, measure)
+            return cliffs(study, windows, top, least, measure, origin)
+
+        return study.answer(origin, compute)
+
+    def moving_rows(
+        self, feature: Hashable, start: Any, end: Any, *, top: int = 20, output: Any = None
+    ) -> MovingRows:
+        """The rows whose prediction travels furthest as `feature` goes from `start` to `end`."""
+        study, ends = self._study, self._grid(feature, 1, [start, end])
+        arguments = (ends, _top(top), self.outputs.measure(output))
+        about = {"feature": feature, "start": start, "end": end}
+        origin = study.origin("moving_rows", about, top=top, output=output)
+        return study.answer(origin, partial(moving_rows, study, *arguments, origin))
+
+    def fragile_rows(
+        self, *, within: Any = 0.01, top: int = 20, per_feature: int = 5, output: Any = None
+    ) -> FragileRows:
+        """The real rows whose prediction changes most when one numeric feature moves a little.
+
+        Parameters
+        ----------
+        within : float or dict
+            How far a feature may move: a share of its span from the 5th to the 95th percentile,
+            or the features that may move, each with an amount in its own units.
+        top, per_feature : int
+            The most rows to list in all, and for one feature.
+        output : class label or position of an output, optional
+        """
+        study, measure = self._study, self.outputs.measure(output)
+        counts = _top(top), whole_number("per_feature", per_feature, 1, MAX_LINES)
+        settings = {"within": within, "top": top, "per_feature": per_feature, "output": output}
+        origin = study.origin("fragile_rows", {}, **settings)
+
+        def compute() -> FragileRows:
+            return fragile_rows(study, make_budgets(self.table, within), *counts, measure, origin)
+
+        return study.answer(origin, compute)
+
     def importance(
         self,
         *,
@@ -213,3 +305,7 @@ class Analysis(Studied):
 def _steps(rho: int, grid: Any, points: Grid) -> int:
     """What a score divides by: rho, unless the user gave the grid's values."""
     return rho if isinstance(grid, str) else len(points) - 1
+
+
+def _top(top: Any) -> int:
+    return whole_number("top", top, 1, MAX_LINES)

@@ -1,6 +1,7 @@
 """Which values of a feature are plausible for a row, given its other features."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sens_widgets.removal.fitted_tree import LEAST_LEAF_ROWS, fit_tree
 from sens_widgets.removal.nodes import NONE, leaves_of
 from sens_widgets.removal.sample import Sample, sample_of
 from sens_widgets.table.columns import Column
+from sens_widgets.table.frames import set_cells
 from sens_widgets.table.grids import Grid
 from sens_widgets.table.table import Table
 
@@ -23,13 +25,21 @@ class Subgroups:
     # For each leaf: its least and greatest position; or, for an unordered category, whether it
     # holds each level.
     seen: np.ndarray
+    nodes: np.ndarray
 
     def __post_init__(self) -> None:
         self.groups.flags.writeable = self.seen.flags.writeable = False
 
-    @property
-    def nbytes(self) -> int:
-        return self.groups.nbytes + self.seen.nbytes
+    def share_of_rows(self, plausible: np.ndarray) -> np.ndarray:
+        """From (leaves, steps), the share of the rows for which each step is plausible."""
+        return np.bincount(self.groups, minlength=len(self.seen)) @ plausible / len(self.groups)
+
+    def holding(self, table: Table, given: Sequence[Grid], random_state: int) -> "Subgroups":
+        """The subgroups that the rows fall in once each of `given` is held at its one value."""
+        rows = table.rows.copy(deep=False)
+        for grid in given:
+            set_cells(rows, grid.column.name, grid.cells.take(np.zeros(len(rows), np.intp)))
+        return replace(self, groups=_leaves(self.nodes, sample_of(table, random_state), rows, None))
 
     def plausible_steps(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         """`groups`, and for each leaf whether each step (or level) of `grid` is plausible."""
@@ -42,10 +52,6 @@ class Subgroups:
     def overlaps(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """(leaves, ranges). Touching is no overlap: a flag that is always 0 cannot step to 1."""
         return (starts < self.seen[:, 1:]) & (ends > self.seen[:, :1])
-
-
-def plausible_steps(table: Table, grid: Grid, random_state: int) -> tuple[np.ndarray, np.ndarray]:
-    return fit_subgroups(table, grid.column, random_state).plausible_steps(grid)
 
 
 def fit_subgroups(table: Table, column: Column, random_state: int) -> Subgroups:
@@ -65,11 +71,11 @@ def fit_subgroups(table: Table, column: Column, random_state: int) -> Subgroups:
     if not column.ordered:
         held = np.zeros((n_leaves, int(column.high) + 1), bool)
         held[leaves, positions.astype(np.intp)] = True
-        return Subgroups(groups, held)
+        return Subgroups(groups, held, nodes)
     low, high = np.full(n_leaves, np.inf), np.full(n_leaves, -np.inf)
     np.minimum.at(low, leaves, positions)
     np.maximum.at(high, leaves, positions)
-    return Subgroups(groups, np.column_stack([low, high]))
+    return Subgroups(groups, np.column_stack([low, high]), nodes)
 
 
 def _leaves(

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sens_widgets.removal.subgroups import fit_subgroups, plausible_steps
+from sens_widgets.removal.subgroups import fit_subgroups
 from sens_widgets.table.grids import make_grid
 from sens_widgets.table.table import make_table
 from tests import oracle
@@ -14,7 +14,7 @@ def table_of(rows, reference=None):
 
 def steps_of(table, name):
     grid = make_grid(table, table.column(name))
-    return grid, *plausible_steps(table, grid, 0)
+    return grid, *fit_subgroups(table, grid.column, 0).plausible_steps(grid)
 
 
 def twins(n_rows, seed=0):

@@ -1,0 +1,151 @@
+"""Where a diagram has a jump, and how narrow a range holds it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from sens_widgets.methods.ranking import diagrams
+from sens_widgets.models.outputs import Measure
+from sens_widgets.sweep.changes import change
+from sens_widgets.sweep.engine import Crossings, Curves, Request
+from sens_widgets.sweep.sweeper import Job, Sweeper
+from sens_widgets.table.columns import Column
+from sens_widgets.table.grids import Grid
+
+STEEPNESS = 6.0  # a cliff's window, in median steps of its surroundings
+_SURROUNDING_STEPS = 10
+_SUPPRESSED_STEPS = 4
+_PARTS = 8  # each round of narrowing cuts a range into so many
+_NARROW_ENOUGH = 1e-6  # of the feature's range
+
+
+class Window(NamedTuple):
+    """Two steps that hold more change than any others nearby."""
+
+    column: Column
+    start: float
+    end: float
+    size: float  # the sum of both steps
+    background: float  # what a typical step of the surroundings would hold at this width
+
+    def stands_out(self, min_jump: float, steepness: float = STEEPNESS) -> bool:
+        return self.size >= min_jump and self.size >= steepness * self.background
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A window's jump, narrowed."""
+
+    window: Window
+    start: float
+    end: float
+    jump: float
+
+    @property
+    def column(self) -> Column:
+        return self.window.column
+
+    @property
+    def request(self) -> Request:
+        return Request((Grid(self.column, np.array([self.start, self.end])),))
+
+
+def find_windows(sweeper: Sweeper, grids: Sequence[Grid], measure: Measure) -> tuple[Window, ...]:
+    values = {grid: steps for grid, steps, _ in diagrams(sweeper, grids, measure)}
+    return tuple(window for grid in grids for window in _windows(grid, values[grid]))
+
+
+def _windows(grid: Grid, values: np.ndarray) -> list[Window]:
+    if len(values) < 3:  # nothing surrounds the window
+        return []
+    points, sizes = grid.positions, values[:-1] + values[1:]
+    # Slopes, since the steps of a quantile grid differ in width.
+    slopes = np.pad(values / np.diff(points), _SURROUNDING_STEPS, constant_values=np.nan)
+    around = sliding_window_view(slopes, _SURROUNDING_STEPS)
+    free, found = sizes > 0, []
+    for at in np.argsort(-sizes, kind="stable").tolist():
+        if free[at]:
+            free[max(at - _SUPPRESSED_STEPS - 1, 0) : at + _SUPPRESSED_STEPS + 2] = False
+            start, end = points[at], points[at + 2]
+            slope = _typical(around[at], around[at + _SURROUNDING_STEPS + 2])
+            found.append(Window(grid.column, start, end, sizes[at], slope * (end - start) / 2))
+    return found
+
+
+def _typical(before: np.ndarray, after: np.ndarray) -> float:
+    both = np.sort(np.concatenate([before, after]))
+    count = np.count_nonzero(both == both)
+    return (both[(count - 1) // 2] + both[count // 2]) / 2
+
+
+def narrowed(
+    sweeper: Sweeper, windows: Sequence[Window], min_jump: float, measure: Measure
+) -> list[Edge]:
+    """The part of each window that holds its jump; left out if no part reaches `min_jump`."""
+    crossings = {column: sweeper.engine.crossings(column) for column in {w.column for w in windows}}
+    edges = {window: Edge(window, window.start, window.end, 0.0) for window in windows}
+    unsettled = list(windows)
+    while unsettled:
+        grids = [evenly(w.column, edges[w].start, edges[w].end, _PARTS) for w in unsettled]
+        jobs = [Job((Request((grid,)),), partial(_all_jumps, measure)) for grid in grids]
+        current, unsettled = unsettled, []
+        for window, grid, jumps in zip(current, grids, sweeper.means(jobs), strict=True):
+            old, column = edges[window], window.column
+            if (new := _densest(old, grid.positions, jumps, min_jump)) is None:
+                continue
+            edges[window] = new = _at_thresholds(new, crossings[column])
+            if (
+                _NARROW_ENOUGH * (column.high - column.low)
+                < new.end - new.start
+                < old.end - old.start
+            ):
+                unsettled.append(window)
+    return [edge for edge in edges.values() if edge.jump > 0 and not _is_a_steep_end(edge)]
+
+
+def evenly(column: Column, start: float, end: float, steps: int) -> Grid:
+    return Grid(column, np.unique(column.snap(np.linspace(start, end, steps + 1))))
+
+
+def _all_jumps(measure: Measure, curves: Curves) -> np.ndarray:
+    """The summed change from each point to each later one."""
+    values = curves.values[:, 0]
+    sums = np.zeros((values.shape[1], values.shape[1]))
+    for at in range(len(sums) - 1):
+        sums[at, at + 1 :] = change(values[:, at, None], values[:, at + 1 :], measure).sum(axis=1)
+    return sums
+
+
+def _densest(edge: Edge, points: np.ndarray, jumps: np.ndarray, min_jump: float) -> Edge | None:
+    """The range with the most jump for its width: it keeps what is half as steep as the window."""
+    window = edge.window
+    widths = (points - points[:, None]) / (window.end - window.start)
+    merit = np.where(jumps >= min_jump, jumps - window.size / 2 * widths, -np.inf)
+    first, last = np.unravel_index(merit.argmax(), merit.shape)
+    if jumps[first, last] < min_jump:
+        return None
+    return Edge(window, points[first], points[last], jumps[first, last])
+
+
+def _at_thresholds(edge: Edge, crossings: Crossings | None) -> Edge:
+    """Nothing changes outside the first and the last threshold in the range."""
+    if crossings is None:
+        return edge
+    first, last = crossings.after.searchsorted([edge.start, edge.end], "right")
+    if first == last:
+        return edge
+    return replace(
+        edge, start=max(crossings.before[first], edge.start), end=crossings.after[last - 1]
+    )
+
+
+def _is_a_steep_end(edge: Edge) -> bool:
+    """A root or a logarithm is steepest at the end of the range, yet never jumps."""
+    window, column = edge.window, edge.column
+    divisible = len(evenly(column, edge.start, edge.end, 2)) > 2
+    wide = divisible and edge.end - edge.start > (window.end - window.start) / _PARTS
+    return wide and (edge.start == column.low or edge.end == column.high)

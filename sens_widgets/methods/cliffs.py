@@ -1,0 +1,171 @@
+"""The places where the prediction jumps, and whom each one hits."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.charts.records import Chart
+from sens_widgets.methods.cliff_search import Edge, Window, find_windows, narrowed
+from sens_widgets.methods.listed import Listed, counted, frame_of, percent
+from sens_widgets.methods.pictures.lists import cliffs_chart
+from sens_widgets.methods.probes import in_whole_steps, scale_of, user_value
+from sens_widgets.methods.result import Origin
+from sens_widgets.methods.rules import RuleFinder
+from sens_widgets.methods.study import Study
+from sens_widgets.models.outputs import Measure
+from sens_widgets.sweep.changes import change
+from sens_widgets.sweep.engine import Curves
+from sens_widgets.sweep.sweeper import Job
+from sens_widgets.table.columns import Column, number_text
+from sens_widgets.table.grids import make_grid
+from sens_widgets.table.table import Table
+
+_DEFAULT_JUMP = 0.25  # of the predictions' standard deviation
+_SPARSE = 0.01
+
+
+class Cliff(NamedTuple):
+    feature: Hashable
+    start: Any
+    end: Any
+    jump: float  # the mean over all rows of the absolute change from start to end
+    share: float  # of the rows that move by at least half of that
+    flips: float  # the share of the rows whose decision changes; NaN for a regressor
+    support: float
+    sparse: bool
+    rule: str  # which rows are hit; empty if no rule holds
+    place: str
+    sentence: str
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Cliffs(Listed[Cliff]):
+    """The largest jump first, but the sparse ones last."""
+
+    min_jump: float
+    n_found: int  # before the list was cut to `top`
+
+    def to_frame(self) -> pd.DataFrame:
+        return frame_of(self.lines, Cliff, "rule")
+
+    def chart(self) -> Chart:
+        return cliffs_chart(self)
+
+    def _finding(self) -> str:
+        if not self.lines:
+            least = number_text(self.min_jump)
+            return f"No cliff: the {self.measured} has no sudden jump of {least} or more."
+        return f"{counted(self.n_found, 'cliff')}. {self.lines[0].sentence}"
+
+
+def cliffs(
+    study: Study,
+    windows: Sequence[Window],
+    top: int,
+    min_jump: float | None,
+    measure: Measure,
+    origin: Origin,
+) -> Cliffs:
+    least = default_jump(study, measure) if min_jump is None else min_jump
+    edges = find_edges(study, windows, least, measure)
+    lines = described(study, edges[:top], measure)
+    return Cliffs(
+        origin=origin, lines=lines, measured=measure.name, min_jump=least, n_found=len(edges)
+    )
+
+
+def default_jump(study: Study, measure: Measure) -> float:
+    spread, rounding = scale_of(study, measure)
+    return max(_DEFAULT_JUMP * spread, 100 * rounding, float(np.finfo(float).tiny))
+
+
+def windows_of(
+    study: Study, columns: Sequence[Column], rho: int, grid: Any, measure: Measure
+) -> tuple[Window, ...]:
+    """The one costly step, kept so that other settings and comparisons share it."""
+    table = study.sweeper.table
+    # Between whole numbers a tree is flat, which would make each of its steps stand out.
+    if isinstance(grid, str):
+        columns = [in_whole_steps(table, column) for column in columns]
+    grids = [make_grid(table, column, rho, grid) for column in columns if column.has_peak]
+    digest = blake2b(b"".join(repr(g.column.name).encode() + g.positions.tobytes() for g in grids))
+    key = (study.rows_key, "windows", digest.digest(), measure)
+    return study.cache.get(key, partial(find_windows, study.sweeper, grids, measure))
+
+
+def find_edges(
+    study: Study, windows: Sequence[Window], min_jump: float, measure: Measure
+) -> list[Edge]:
+    steep = [window for window in windows if window.stands_out(min_jump)]
+    edges = narrowed(study.sweeper, steep, min_jump, measure)
+    return sorted(edges, key=lambda edge: (is_sparse(study.sweeper.table, edge), -edge.jump))
+
+
+def is_sparse(table: Table, edge: Edge) -> bool:
+    seen = table.reference_positions(edge.column)
+    middle = edge.start + (edge.end - edge.start) / 2
+    sides = np.count_nonzero(seen <= middle), np.count_nonzero(seen > middle)
+    return bool(min(sides) < _SPARSE * len(seen))
+
+
+def described(study: Study, edges: Sequence[Edge], measure: Measure) -> tuple[Cliff, ...]:
+    if not edges:
+        return ()
+    sweeper, table = study.sweeper, study.sweeper.table
+    finder = RuleFinder(table, study.random_state)
+    subgroups_of = cache(lambda name: study.subgroups(table.column(name)))
+    means = sweeper.means([Job((e.request,), partial(_effects, measure, e.jump)) for e in edges])
+    asked = sweeper.take(finder.rows)
+    hits = np.empty((len(edges), len(finder.rows)), bool)
+    jobs = [Job((edge.request,), partial(_hits, measure, edge.jump)) for edge in edges]
+    for number, rows, block in asked.blocks(jobs):
+        hits[number, rows] = block
+    lines = []
+    for edge, (share, moved, flips), hit in zip(edges, means, hits, strict=True):
+        column, subgroups = edge.column, subgroups_of(edge.column.name)
+        plausible = subgroups.overlaps(np.array([edge.start]), np.array([edge.end]))
+        line = Cliff(
+            column.name, user_value(column, edge.start), user_value(column, edge.end),
+            float(edge.jump), float(share), float(flips) if sweeper.outputs.classifies else np.nan,
+            float(subgroups.share_of_rows(plausible)[0]), is_sparse(table, edge),
+            finder.rule(hit, without=column.name), _place(edge), "",
+        )  # fmt: skip
+        lines.append(line._replace(sentence=_sentence(line, moved / share, measure.name)))
+    return tuple(lines)
+
+
+def _hits(measure: Measure, jump: float, curves: Curves) -> np.ndarray:
+    return change(curves.values[:, 0, 0], curves.values[:, 0, 1], measure) >= jump / 2
+
+
+def _effects(measure: Measure, jump: float, curves: Curves) -> np.ndarray:
+    """How many rows are hit, how far those move in all, and how many decisions change."""
+    changes = change(curves.values[:, 0, 0], curves.values[:, 0, 1], measure)
+    hit, decisions = _hits(measure, jump, curves), curves.decisions
+    flips = 0 if decisions is None else np.count_nonzero(decisions[0, 0] != decisions[0, 1])
+    return np.array([np.count_nonzero(hit), changes[hit].sum(), flips])
+
+
+def _place(edge: Edge) -> str:
+    column = edge.column
+    span = (column.high - column.low) / 1000
+    start, end = column.text(edge.start, span), column.text(edge.end, span)
+    return start if start == end else f"{start} to {end}"
+
+
+def _sentence(line: Cliff, moved: float, measured: str) -> str:
+    verb = "jump" if measured.endswith(("probabilities", "scores")) else "jumps"
+    text = (
+        f"At {line.feature} {line.place} the {measured} {verb} by {number_text(moved)} "
+        f"for {percent(line.share)} of the rows"
+    )
+    text += f", those with {line.rule}" if line.rule else ""
+    text += f", and {percent(line.flips)} of all decisions flip." if line.flips > 0 else "."
+    if line.sparse:
+        return f"{text} Under 1% of the data lie on one side of it."
+    return f"{text} That value is plausible for {percent(line.support)} of the rows."

@@ -1,0 +1,154 @@
+"""For every row, the move within a budget that changes its prediction most."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sens_widgets.methods.budgets import Budget
+from sens_widgets.methods.probes import predict_moved, shown_outputs
+from sens_widgets.models.outputs import Measure
+from sens_widgets.sweep.engine import Crossings, Curves, Request
+from sens_widgets.sweep.progress import tracked, watching
+from sens_widgets.sweep.sweeper import Job, Sweeper
+from sens_widgets.table.columns import Kind
+from sens_widgets.table.grids import Grid
+
+_TRIED_EACH_WAY = 10
+_NEIGHBOURS = 128  # the fewest rows that share a grid
+_GRID_PREDICTIONS = 4096
+_BATCH_CELLS = 2_000_000
+_BATCH_SECONDS = 0.5
+
+
+class Own(NamedTuple):
+    """The rows as they are."""
+
+    places: np.ndarray  # of the output that counts for each
+    predictions: np.ndarray
+
+
+class Moves(NamedTuple):
+    """The best move of some rows along one feature."""
+
+    feature: int  # a place among the budgets
+    rows: np.ndarray
+    changes: np.ndarray
+    positions: np.ndarray
+
+
+def own_predictions(sweeper: Sweeper, measure: Measure) -> Own:
+    own = Own(np.empty(sweeper.n_rows, np.intp), np.empty(sweeper.n_rows))
+    for _, rows, block in sweeper.blocks([Job((Request(),), partial(_own, measure))]):
+        own.places[rows], own.predictions[rows] = block
+    return own
+
+
+def _own(measure: Measure, own: Curves) -> tuple[np.ndarray, np.ndarray]:
+    places = shown_outputs(measure, own)
+    return places, own.values[places, 0, 0, np.arange(len(places))]
+
+
+def best_moves(
+    sweeper: Sweeper, budgets: Sequence[Budget], own: Own
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row: the largest change, the place of its feature, and the new position."""
+    changes, features = np.zeros(sweeper.n_rows), np.zeros(sweeper.n_rows, np.intp)
+    positions = np.full(sweeper.n_rows, np.nan)
+    for moves in _all_moves(sweeper, budgets, own):
+        so_far = changes[moves.rows]
+        earlier = (moves.changes == so_far) & (moves.feature < features[moves.rows])
+        better = (moves.changes > so_far) | earlier
+        rows = moves.rows[better]
+        changes[rows], positions[rows] = moves.changes[better], moves.positions[better]
+        features[rows] = moves.feature
+    return changes, features, positions
+
+
+def _all_moves(sweeper: Sweeper, budgets: Sequence[Budget], own: Own) -> Iterator[Moves]:
+    size, unknown = max(_BATCH_CELLS // sweeper.n_rows, 1), []
+    every_row = np.arange(sweeper.n_rows)
+    for start in range(0, len(budgets), size):
+        jobs: list[tuple[int, Job]] = []
+        for feature, budget in enumerate(budgets[start : start + size], start):
+            if (crossings := sweeper.engine.crossings(budget.column)) is None:
+                unknown.append(feature)
+            else:
+                jobs += [(feature, job) for job in _exact_jobs(sweeper, budget, crossings, own)]
+        for number, rows, found in sweeper.blocks([job for _, job in jobs]):
+            yield Moves(jobs[number][0], every_row[rows], *found)
+    yield from _tried_moves(sweeper, budgets, unknown, own)
+
+
+def _exact_jobs(sweeper: Sweeper, budget: Budget, crossings: Crossings, own: Own) -> Iterator[Job]:
+    """Rows of like value share a grid, with a point on each plateau that they can reach."""
+    column, values = budget.column, sweeper.table.positions(budget.column)
+    starts, ends = np.append(column.low, crossings.after), np.append(crossings.before, column.high)
+    order = np.flatnonzero(np.isfinite(values))
+    order = order[np.argsort(values[order], kind="stable")]
+    ranked, at = values[order], 0
+    size = max(_GRID_PREDICTIONS // len(sweeper.outputs.labels), 2)
+    while at < len(order):
+        end = max(int(ranked.searchsorted(ranked[at] + budget.amount, "right")), at + _NEIGHBOURS)
+        rows, at = order[at:end], end
+        first = ends.searchsorted(values[rows[0]] - budget.amount)
+        last = starts.searchsorted(values[rows[-1]] + budget.amount, "right")
+        for piece in range(first, last if last - first > 1 else first, size):
+            some = slice(piece, min(piece + size, last))
+            reduce = partial(_best_plateau, starts[some], ends[some], budget.amount)
+            yield Job((Request((Grid(column, starts[some]),)),), reduce, (values, *own), rows)
+
+
+def _best_plateau(
+    starts: np.ndarray,
+    ends: np.ndarray,
+    amount: float,
+    curves: Curves,
+    values: np.ndarray,
+    places: np.ndarray,
+    predictions: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    swept = curves.values[places, 0, :, np.arange(len(places))]
+    positions = np.clip(values[:, None], starts, ends)
+    distances = np.abs(positions - values[:, None])
+    return _best(np.abs(swept - predictions[:, None]) * (distances <= amount), distances, positions)
+
+
+def _tried_moves(
+    sweeper: Sweeper, budgets: Sequence[Budget], features: Sequence[int], own: Own
+) -> Iterator[Moves]:
+    """Without thresholds to go by, each row tries a fine grid of its own."""
+    affordable = _BATCH_SECONDS / sweeper.engine.seconds_per_prediction
+    most = min(affordable, _BATCH_CELLS / sweeper.table.rows.shape[1])
+    size = max(int(most) // (2 * _TRIED_EACH_WAY), 1)
+    batches = [(feature, at) for feature in features for at in range(0, sweeper.n_rows, size)]
+    for feature, at in tracked(batches, len(batches)):
+        budget, rows = budgets[feature], np.arange(at, min(at + size, sweeper.n_rows))
+        values = budget.column.encode(sweeper.table.rows[budget.column.name].iloc[rows])
+        rows, values = rows[np.isfinite(values)], values[np.isfinite(values)]
+        if not len(rows):
+            continue
+        positions = budget.reach(values, _shares(budget))
+        with watching(lambda done, total: None):  # the batches are the progress
+            swept, _ = predict_moved(sweeper, rows, budget.column, positions, own.places[rows])
+        distances = np.abs(positions - values[:, None])
+        changes = np.abs(swept - own.predictions[rows, None]) * (distances > 0)
+        yield Moves(feature, rows, *_best(changes, distances, positions))
+
+
+def _shares(budget: Budget) -> np.ndarray:
+    count = _TRIED_EACH_WAY
+    if budget.column.kind is Kind.INTEGER:
+        count = min(count, int(budget.amount))
+    shares = np.arange(1, count + 1) / count
+    return np.concatenate([-shares, shares])
+
+
+def _best(
+    changes: np.ndarray, distances: np.ndarray, positions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's largest change, and the nearest of its positions that gives it."""
+    largest = changes.max(axis=1)
+    nearest = np.where(changes == largest[:, None], distances, np.inf).argmin(axis=1)
+    return largest, positions[np.arange(len(positions)), nearest]

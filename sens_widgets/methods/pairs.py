@@ -1,0 +1,60 @@
+"""The ordered pairs of features with the strongest dependency."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pandas as pd
+
+from sens_widgets.charts.records import Chart
+from sens_widgets.methods.listed import Listed, frame_of
+from sens_widgets.methods.pair_search import FULL, candidates, measured_pairs
+from sens_widgets.methods.pictures.lists import pairs_chart
+from sens_widgets.methods.probes import scale_of
+from sens_widgets.methods.result import Origin
+from sens_widgets.methods.study import Study
+from sens_widgets.models.outputs import Measure
+from sens_widgets.table.columns import Column, number_text
+
+SORTS = ("strength", "interaction")
+
+
+class Pair(NamedTuple):
+    feature: Hashable
+    by: Hashable
+    strength: float
+    interaction: float
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Pairs(Listed[Pair]):
+    def to_frame(self) -> pd.DataFrame:
+        return frame_of(self.lines, Pair, "interaction")
+
+    def chart(self) -> Chart:
+        return pairs_chart(self)
+
+    def _finding(self) -> str:
+        if not self.lines:
+            return f"No feature was found whose effect on the {self.measured} depends on another."
+        best = self.lines[0]
+        return (
+            f"The strongest dependency is that of {best.feature} on {best.by}: its strength is "
+            f"{number_text(best.strength)} and its interaction {number_text(best.interaction)}."
+        )
+
+
+def pairs(
+    study: Study, targets: Sequence[Column], top: int, sort: str, measure: Measure, origin: Origin
+) -> Pairs:
+    key = SORTS.index(sort)
+    chosen = candidates(study, targets, top, key, measure)
+    scores = measured_pairs(study, chosen, FULL, measure)
+    noise = FULL.rho * scale_of(study, measure).rounding
+    lines = [
+        Pair(target.name, by.name, *both)
+        for (target, by), both in zip(chosen, scores.tolist(), strict=True)
+        if max(both) > noise
+    ]
+    lines.sort(key=lambda pair: -getattr(pair, sort))
+    return Pairs(origin=origin, lines=tuple(lines[:top]), measured=measure.name)

@@ -1,0 +1,20 @@
+"""The share of the rows for which each step is plausible."""
+
+from typing import TYPE_CHECKING
+
+from sens_widgets.charts.records import Axis, Bars, Chart, Lines
+from sens_widgets.methods.pictures.axes import grid_axis, is_stepwise
+
+if TYPE_CHECKING:
+    from sens_widgets.methods.support import Support
+
+
+def support_chart(result: "Support") -> Chart:
+    title, grid = f"Support of {result.feature}", result.points
+    share = Axis("share of the rows for which it is plausible", limits=(0, 1.02))
+    if is_stepwise(grid):
+        axis, x = grid_axis(grid)
+        return Chart(title, axis, share, (Lines(x, result.values, "observational", steps=True),))
+    names = (" → ".join(grid.labels),) if grid.column.ordered else grid.labels
+    levels = Axis(str(result.feature), "levels", names)
+    return Chart(title, share, levels, (Bars(result.values, "observational"),))

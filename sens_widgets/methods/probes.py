@@ -1,0 +1,102 @@
+"""Small questions to the model and the table that several searches share."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sens_widgets.methods.study import Study
+from sens_widgets.models.outputs import Measure, Outputs
+from sens_widgets.sweep.engine import Curves, Request
+from sens_widgets.sweep.sweeper import Job, Sweeper
+from sens_widgets.table.columns import Column, Kind
+from sens_widgets.table.frames import set_cells
+from sens_widgets.table.profile import COARSE_VALUES
+from sens_widgets.table.table import Table
+
+_ROWS_THAT_PROVE_WHOLE = 30
+
+
+class Scale(NamedTuple):
+    spread: float  # the standard deviation of the rows' own predictions
+    rounding: float  # a change this small may be the model's arithmetic
+
+
+def scale_of(study: Study, measure: Measure) -> Scale:
+    def compute() -> Scale:
+        job = Job((Request(),), partial(_moments, measure))
+        blocks = np.array([moments for _, _, moments in study.sweeper.blocks([job])])
+        counts, means, variances, sizes = blocks.transpose(1, 0, 2)
+        mean = np.average(means, axis=0, weights=counts)
+        variance = np.average(variances + (means - mean) ** 2, axis=0, weights=counts)
+        spread = measure.weight * np.sqrt(variance).sum()
+        return Scale(float(spread), float(sizes.max() * study.adapter.tolerance / 100))
+
+    return study.cache.get((study.rows_key, "scale", measure), compute)
+
+
+def _moments(measure: Measure, own: Curves) -> np.ndarray:
+    values = own.values[measure.outputs, 0, 0]
+    counts = np.full(len(values), values.shape[1])
+    return np.array([counts, values.mean(axis=1), values.var(axis=1), np.abs(values).max(axis=1)])
+
+
+def predict_moved(
+    sweeper: Sweeper, rows: np.ndarray, column: Column, positions: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sweep each row along its own line of `positions`, reading the output that `places` names.
+
+    Returns the predictions and the decisions (all 0 for a regressor), shaped like `positions`.
+    """
+    copies = sweeper.take(np.repeat(rows, positions.shape[1]))
+    moved = copies.table.rows.reset_index(drop=True)
+    set_cells(moved, column.name, column.decode(positions.ravel()))
+    copies.table = replace(copies.table, rows=moved)
+    job = Job((Request(),), _picked, (np.repeat(places, positions.shape[1]),))
+    found = np.empty((2, positions.size))
+    for _, block, picked in copies.blocks([job]):
+        found[:, block] = picked
+    return found[0].reshape(positions.shape), found[1].reshape(positions.shape)
+
+
+def _picked(own: Curves, places: np.ndarray) -> np.ndarray:
+    decisions = np.zeros(len(places)) if own.decisions is None else own.decisions[0, 0]
+    return np.array([own.values[places, 0, 0, np.arange(len(places))], decisions])
+
+
+def in_whole_steps(table: Table, column: Column) -> Column:
+    """The column as one of integers, if it is that in all but its dtype."""
+    few = column.high - column.low < COARSE_VALUES
+    proven = not few or len(table.reference) >= _ROWS_THAT_PROVE_WHOLE
+    if column.kind is Kind.FLOAT and column.whole and proven:
+        return replace(column, kind=Kind.INTEGER, coarse=column.coarse or few)
+    return column
+
+
+def some_rows(n_rows: int, most: int, random_state: int) -> np.ndarray:
+    """Up to `most` positions, in random order."""
+    return np.random.default_rng(random_state).choice(n_rows, min(most, n_rows), replace=False)
+
+
+def user_value(column: Column, position: float) -> Any:
+    """A position as the plain Python value, or Timestamp, that the user knows."""
+    if column.numeric:
+        return int(position) if column.kind is Kind.INTEGER else float(position)
+    return column.decode(np.array([position])).tolist()[0]
+
+
+def row_labels(table: Table, positions: np.ndarray) -> list[Any]:
+    return table.rows.index[positions].tolist()
+
+
+def shown_outputs(measure: Measure, own: Curves) -> np.ndarray:
+    """The one output to show for each row: among many classes, that of the row's own decision."""
+    if measure.single:
+        return np.full(own.values.shape[3], measure.first)
+    return own.values[:, 0, 0].argmax(axis=0) if own.decisions is None else own.decisions[0, 0]
+
+
+def shown_name(outputs: Outputs, measure: Measure) -> str:
+    what = outputs.name(0).partition(" of ")[0]
+    return measure.name if measure.single else f"{what} of the row's own class"
