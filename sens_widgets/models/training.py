@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sens_widgets.models.lineage import booster_library, is_a, native_booster
-from sens_widgets.models.matching import _dropped, first_reader, fitted_columns
+from sens_widgets.models.matching import dropped_columns, first_reader, fitted_columns
 from sens_widgets.models.wrappers import is_passthrough, unwrap
 
 Levels = dict[str, tuple[Any, ...]]
@@ -36,7 +36,7 @@ def training_of(model: Any) -> Training:
         levels = _xgboost_levels(native_booster(reader), names)
     else:
         levels = _encoder_levels([*layers.steps, layers.core], names)
-    read = tuple(name for name in names if name not in _dropped(reader))
+    read = tuple(name for name in names if name not in dropped_columns(reader))
     # A booster at the end of a pipeline may be handed the columns as they are.
     boosted = booster_library(layers.core) in ("lightgbm", "xgboost")
     return Training(read, len(read), levels, boosted, classes)
