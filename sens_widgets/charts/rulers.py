@@ -118,7 +118,7 @@ def _time_ticks(low: float, high: float, count: int) -> tuple[np.ndarray, list[s
     if high - low < 10_000:  # finer than the calendar's locator goes without a warning
         ticks, _ = _number_ticks(low, high, count)
         return ticks, [f"{num2date(epoch + tick / _DAY, UTC):%M:%S.%f}"[:-3] for tick in ticks]
-    locator = AutoDateLocator(UTC, minticks=2, maxticks=12)
+    locator = AutoDateLocator(UTC, minticks=4, maxticks=12)
     days = locator.tick_values(*num2date(epoch + np.array([low, high]) / _DAY, UTC))
     ticks = _within(np.round((np.asarray(days) - epoch) * _DAY), low, high)
     ticks = ticks[:: max(1, -(-len(ticks) // count))]

@@ -26,6 +26,7 @@ PEN_WIDTHS: dict[Pen, float] = {"fill": 0.0, "thin": 1.2, "dashed": 1.6, "bold":
 
 _DENSITY_HEIGHT = 0.13  # of the data's height, in a strip beneath them
 _BAR_HEIGHT = 0.72  # of a level
+_THICKEST_BARS = 5  # fewer bars than this do not grow to fill the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,9 +136,10 @@ def _band(layer: Band, chart: Chart, colour: Ruler | None) -> Shape:
 
 
 def _bars(layer: Bars, place: int, count: int) -> Iterator[Shape]:
-    height = _BAR_HEIGHT / count
+    whole = _BAR_HEIGHT * min(1, len(layer.values) / _THICKEST_BARS)
+    height = whole / count
     known = np.isfinite(layer.values)
-    middles = np.flatnonzero(known) + (place + 0.5) * height - _BAR_HEIGHT / 2
+    middles = np.flatnonzero(known) + (place + 0.5) * height - whole / 2
     faint = np.zeros(len(middles), bool) if layer.faint is None else layer.faint[known]
     lengths, paint = layer.values[known], theme.COLOURS[layer.role]
     for which, opacity, label in ((~faint, 0.85, layer.label), (faint, 0.3, FEW_ROWS)):

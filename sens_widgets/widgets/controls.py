@@ -135,14 +135,20 @@ class FeaturePicker(Scrubber):
         self.search = styled(Combobox(continuous_update=False), "sw-search")
         self.search.observe(guarded(self._searched), "value")
         self._name = label
+        self._listed: dict[str, Any] = {}
         super().__init__(label, on_pick, self.search)
 
-    def _show_choices(self) -> None:
-        super()._show_choices()
-        self.search.options = self.labels
+    def offer(
+        self, values: Sequence[Any], labels: Sequence[str], value: Any, skip: Any = None
+    ) -> None:
+        """The list has all the features; the slider passes over `skip`."""
+        self._listed = dict(zip(labels, values, strict=True))
+        self.search.options = tuple(labels)
+        stops = [place for place, each in enumerate(values) if each != skip or each == value]
+        super().offer([values[at] for at in stops], [labels[at] for at in stops], value)
 
     def _read_out(self, place: int) -> None:
-        self.search.placeholder = self.labels[place]
+        self.search.placeholder = self.search.tooltip = self.labels[place]
         self.label.show(f"{self._name} · {place + 1} of {len(self.values)}")
 
     def _searched(self, change: Any) -> None:
@@ -150,7 +156,7 @@ class FeaturePicker(Scrubber):
             return
         self.search.value = ""
         wanted = typed.strip().casefold()
-        found = [label for label in self.labels if wanted in label.casefold()]
+        found = [label for label in self._listed if wanted in label.casefold()]
         if not found:
-            raise ValueError(f"Unknown feature {typed!r}. {suggestion(typed, self.labels)}")
-        self._picked(self.labels.index(typed if typed in found else min(found, key=len)))
+            raise ValueError(f"Unknown feature {typed!r}. {suggestion(typed, self._listed)}")
+        self._on_pick(self._listed[typed if typed in found else min(found, key=len)])

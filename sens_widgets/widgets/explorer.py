@@ -7,6 +7,7 @@ from typing import Any
 from sens_widgets.analysis import Analysis
 from sens_widgets.widgets.views.dependency import DependencyView
 from sens_widgets.widgets.views.overview import OverviewView
+from sens_widgets.widgets.views.rows import RowsView
 from sens_widgets.widgets.views.segmentation import SegmentationView
 from sens_widgets.widgets.views.sensitivity import SensitivityView
 from sens_widgets.widgets.workbench import Workbench
@@ -56,7 +57,7 @@ class Explorer(Workbench):
     >>> explorer.close()
     """
 
-    view_types = (SensitivityView, DependencyView, OverviewView, SegmentationView)
+    view_types = (SensitivityView, DependencyView, OverviewView, SegmentationView, RowsView)
 
     def __init__(
         self,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from ipywidgets import HTML, Box, Button
 
 from sens_widgets.charts.records import Chart
+from sens_widgets.comparison import Comparison
 from sens_widgets.methods.result import Result
 from sens_widgets.table.export import to_csv
 from sens_widgets.widgets.parts import Text, download_link, set_visible
@@ -40,13 +41,20 @@ class Footer(Box):
     def _links(self) -> Iterator[str]:
         from sens_widgets.charts.static import png
 
+        frames = {name: result.to_frame() for name, result in self._results.items()}
         for name, result in self._results.items():
+            if isinstance(result, Comparison):
+                frames[f"{name}-cliffs"] = result.cliffs
+        for name, frame in frames.items():
             # Without the byte order mark, Excel misreads accents.
-            content = to_csv(result.to_frame()).encode("utf-8-sig")
+            content = to_csv(frame).encode("utf-8-sig")
             yield download_link(f"↓ {name}.csv", f"{name}.csv", content, "text/csv")
         for name, chart in self._charts.items():
             yield download_link(f"↓ {name}.png", f"{name}.png", png(chart), "image/png")
 
 
 def _code(name: str, result: Result) -> str:
+    """In terms of `analysis` and `against`, the widget's own attributes."""
+    if isinstance(result, Comparison):
+        return result.code.replace("before, after", "against, analysis", 1)
     return result.code.replace("analysis", "against", 1) if name.endswith(AGAINST) else result.code

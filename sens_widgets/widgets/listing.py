@@ -1,6 +1,6 @@
 """A short table whose rows can be clicked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -17,6 +17,8 @@ class Sheet:
     rows: Sequence[Sequence[str]] = ()
     numbers: Sequence[str] = ()  # the headings of columns that align to the right
     chosen: int | None = None  # the row that is marked
+    faint: Collection[int] = ()  # the rows that matter less
+    key: str = ""  # what the columns mean
 
 
 class Listing(Box):
@@ -25,10 +27,11 @@ class Listing(Box):
     def __init__(self, name: str, on_pick: Callable[[int], None] | None = None) -> None:
         super().__init__(_dom_classes=["sw-listing", f"sw-listing-{name}", "sw-hidden"])
         self.sheet: Sheet | None = None
-        self._title, self._note, self._table = Text("sw-title"), Text("sw-note"), HTML()
+        self._title, self._note, self._table = Text("sw-title"), Text("sw-lead"), HTML()
         self.picks = Choices("sw-overlay", on_pick) if on_pick else None
         rows = box("sw-scroll", box("sw-canvas", self._table, *filter(None, [self.picks])))
-        self.children = (self._title, self._note, rows)
+        self._key = Text("sw-note")
+        self.children = (self._title, self._note, rows, self._key)
 
     def show(self, sheet: Sheet | None) -> None:
         """Show a sheet; None hides the listing."""
@@ -36,6 +39,7 @@ class Listing(Box):
         if sheet is not None:
             self._title.show(sheet.title)
             self._note.show(sheet.note)
+            self._key.show(sheet.key if sheet.rows else "")
             self._table.value = _table(sheet) if sheet.rows else ""
             if self.picks:
                 self.picks.offer([" · ".join(row) for row in sheet.rows], sheet.chosen)
@@ -49,5 +53,8 @@ def _table(sheet: Sheet) -> str:
         pairs = zip(kinds, cells, strict=True)
         return "".join(f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for kind, cell in pairs)
 
-    body = "".join(f"<tr>{line('td', row)}</tr>" for row in sheet.rows)
+    body = "".join(
+        f'<tr class="{"sw-faint" if place in sheet.faint else ""}">{line("td", row)}</tr>'
+        for place, row in enumerate(sheet.rows)
+    )
     return f'<table class="sw-table"><tr>{line("th", sheet.header)}</tr>{body}</table>'

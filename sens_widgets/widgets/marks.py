@@ -49,19 +49,29 @@ def send_dots(mark: bq.Scatter, shapes: Sequence[Shape]) -> None:
             _send_arrays(mark, opacities=np.array([shapes[owner].opacity for owner in owners]))
 
 
-def make_heat(scales: Scales, ramp: Sequence[str]) -> bq.HeatMap:
-    colours = bq.ColorScale(colors=list(ramp), min=0, max=1)
-    return bq.HeatMap(color=np.zeros((2, 2)), scales=scales | {"color": colours}, visible=False)
+def make_heat(ramp: Sequence[str]) -> bq.HeatMap:
+    # Its scales never move. It paints a canvas as large as its data under the scales of the moment,
+    # and new scales with old data can ask for one so large that the browser gives it up for good.
+    scales = {side: bq.LinearScale(min=0, max=1, allow_padding=False) for side in "xy"}
+    return bq.HeatMap(
+        color=np.zeros((2, 2)),
+        scales=scales | {"color": bq.ColorScale(colors=list(ramp), min=0, max=1)},
+        preserve_domain=dict.fromkeys(("x", "y", "color"), True),
+        visible=False,
+    )
 
 
-def send_cells(mark: bq.HeatMap, cells: Cells, colour: Ruler) -> None:
-    (x, columns), (y, rows) = _even_cells(cells.x_edges), _even_cells(cells.y_edges)
-    values = cells.values[np.ix_(rows, columns)]
+def send_cells(mark: bq.HeatMap, cells: Cells, x: Ruler, y: Ruler, colour: Ruler) -> None:
+    (across, columns), (up, rows) = _even_cells(cells.x_edges), _even_cells(cells.y_edges)
+    across, up = (across - x.low) / (x.high - x.low), (up - y.low) / (y.high - y.low)
+    rising = np.argsort(up)  # a ruler of levels runs down
+    values = cells.values[np.ix_(rows[rising], columns)]
     with mark.scales["color"].hold_sync():
         mark.scales["color"].min, mark.scales["color"].max = colour.low, colour.high
     with mark.hold_sync():
         # A NaN would take its neighbour's colour; the scene covers such cells.
-        _send_arrays(mark, x=x, y=y, color=np.where(np.isfinite(values), values, colour.low))
+        painted = np.where(np.isfinite(values), values, colour.low)
+        _send_arrays(mark, x=across, y=up[rising], color=painted)
 
 
 def _even_cells(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

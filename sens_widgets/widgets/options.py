@@ -67,7 +67,10 @@ class Options(HasTraits):
             return outputs.labels[outputs.measure(value).first]
         if name == "brush":
             return self._checked_range(feature, value)
-        return self.subject.column(value).name
+        chosen = self.subject.column(value).name
+        if name == "by" and chosen == feature and len(self.subject.analysis.features) > 1:
+            raise ValueError(f"by must be another feature than the target; got {chosen!r} twice.")
+        return chosen
 
     def _checked_range(self, feature: Any, ends: Any) -> tuple[Any, Any]:
         column = self.subject.column(feature)

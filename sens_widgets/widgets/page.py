@@ -100,6 +100,10 @@ class Page(VBox):
         self.set_trait("error", error)
         self.set_trait("busy", False)
 
+    @observe("busy")
+    def _show_busy(self, change: Any) -> None:
+        (self.add_class if change.new else self.remove_class)("sw-busy")
+
     @observe("error")
     def _show_error(self, change: Any) -> None:
         error = change.new

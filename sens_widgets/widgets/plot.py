@@ -52,7 +52,7 @@ class Plot(Box, Quiet):
         self.chart: Chart | None = None
         scales = {side: bq.LinearScale(min=0, max=1, allow_padding=False) for side in "xy"}
         self.marks = marks.make_marks(scales)
-        self.heat = marks.make_heat(scales, theme.HEAT_RAMP) if heat else None
+        self.heat = marks.make_heat(theme.HEAT_RAMP) if heat else None
         self._x = bq.Axis(scale=scales["x"], side="bottom", tick_format=".4~g")
         self._y = bq.Axis(scale=scales["y"], side="left", tick_format=".4~g")
         self.figure = bq.Figure(
@@ -102,7 +102,7 @@ class Plot(Box, Quiet):
         marks.send_ruler(self._y, scene.y, grid=not scene.y.levels and not scene.cells)
         if self.heat:
             if scene.cells and scene.colour:
-                marks.send_cells(self.heat, scene.cells, scene.colour)
+                marks.send_cells(self.heat, scene.cells, scene.x, scene.y, scene.colour)
             self.heat.visible = scene.cells is not None
         for pen, mark in self.marks.items():
             send = marks.send_dots if pen == "dots" else marks.send_paths

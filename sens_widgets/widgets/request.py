@@ -21,3 +21,11 @@ class Request:
     sort: str
     within: float
     row: int
+
+    def about(self, name: str, *options: str) -> Hashable:
+        """A key for the question `name`, whose answer depends on these options only."""
+        return name, *(getattr(self, option) for option in options)
+
+    def settings(self, *options: str) -> dict[str, Any]:
+        """These options, as keywords for the analysis."""
+        return {option: getattr(self, option) for option in options}

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from math import inf
+from typing import Any, Generic, TypeVar
 
 from sens_widgets.analysis import Analysis
+from sens_widgets.comparison import _check_comparable
 from sens_widgets.table.columns import Column
 from sens_widgets.table.grids import make_pins
 
@@ -14,6 +16,7 @@ _FIRST_SECONDS = 0.25  # of predictions, for the first picture
 _FEWEST_ROWS = 4
 _MOST_FIRST_ROWS = 16_384
 _GROWTH = 8
+_REMEMBERED = 64
 _OPENING_ROWS = 1024
 _OPENING_RHOS = (20, 10, 4, 2)
 
@@ -32,10 +35,27 @@ class Stage:
         return question(self.analysis), question(self.against)
 
 
+@dataclass(frozen=True, eq=False)
+class Question(Generic[T]):
+    key: Hashable  # equal for questions that make the same calls
+    predictions_per_row: float  # roughly
+    ask: Callable[[Stage], T]
+    patience: float = inf  # seconds; it stays on a sample where more rows would take longer
+
+
 class Subject:
     def __init__(self, analysis: Analysis, against: Analysis | None) -> None:
+        for given in (analysis, analysis if against is None else against):
+            if not isinstance(given, Analysis):
+                raise TypeError(
+                    f"A widget takes an Analysis; got {type(given).__name__}. "
+                    "Use sw.Analysis(model, X), or sw.explore(model, X)."
+                )
+        if against is not None:
+            _check_comparable(against, analysis)
         self.analysis, self.against = analysis, against
         self._samples: dict[int, Stage] = {}
+        self._answered: dict[Hashable, int] = {}  # the most rows for each recent question
 
     def column(self, feature: Hashable) -> Column:
         return self.analysis.table.column(feature)
@@ -52,21 +72,28 @@ class Subject:
             self._samples[n_rows] = Stage(*whole.both(lambda analysis: analysis.sample(n_rows)))
         return self._samples[n_rows]
 
-    def first_rows(self, predictions_per_row: float) -> int:
-        """How many rows give a picture at once. A power of two, so that samples are met again."""
-        affordable = min(self._affordable() / predictions_per_row, _MOST_FIRST_ROWS)
-        if affordable * 1.5 >= self.analysis.n_rows:
-            return self.analysis.n_rows
-        return 2 ** (int(max(affordable, _FEWEST_ROWS)).bit_length() - 1)
+    def refine(self, *questions: Question[T]) -> Iterator[T]:
+        """Answers on ever more rows: the first question's first, and then the cheapest first.
 
-    def stages(self, predictions_per_row: float) -> Iterator[Stage]:
-        """Samples that grow, and last of all every row."""
-        n_rows = self.first_rows(predictions_per_row)
-        if n_rows < self.analysis.n_rows:
-            yield self.sample(n_rows)
-        while (n_rows := n_rows * _GROWTH) * 4 <= self.analysis.n_rows:
-            yield self.sample(n_rows)
-        yield Stage(self.analysis, self.against)
+        A question that fails does not hold back the others; its error comes last.
+        """
+        first, *rest = [(each, n_rows) for each in questions for n_rows in self._sizes(each)]
+        rest.sort(key=lambda step: step[0].predictions_per_row * step[1])
+        failures: dict[Question[T], Exception] = {}
+        for question, n_rows in (first, *rest):
+            if question in failures:
+                continue
+            try:
+                answer = question.ask(self.sample(n_rows))
+            except Exception as error:
+                if (question, n_rows) == first:
+                    raise
+                failures[question] = error
+                continue
+            self._remember(question, n_rows)
+            yield answer
+        for failure in failures.values():
+            raise failure
 
     def opening_order(self, rho: int, output: Any) -> list[Hashable] | None:
         """The features by a ranking rough enough to take a moment; None if there is none."""
@@ -77,6 +104,23 @@ class Subject:
         if n_rows < 2:
             return None
         return list(self.analysis.sample(n_rows).ranking(rho=rho, output=output).to_frame().index)
+
+    def _sizes(self, question: Question[T]) -> list[int]:
+        """Powers of two, so that samples are met again, and last of all every row."""
+        every, at_once = self.analysis.n_rows, self._affordable() / question.predictions_per_row
+        first = min(max(at_once, _FEWEST_ROWS), _MOST_FIRST_ROWS)
+        sizes = [] if first * 1.5 >= every else [2 ** (int(first).bit_length() - 1)]
+        while sizes and sizes[-1] * _GROWTH * 4 <= every:
+            sizes.append(sizes[-1] * _GROWTH)
+        sizes.append(every)
+        most = max(at_once * question.patience / _FIRST_SECONDS, sizes[0])
+        # What was answered is in the analysis's cache, so a rougher picture need not come first.
+        return [size for size in sizes if self._answered.get(question.key, 0) <= size <= most]
+
+    def _remember(self, question: Question[T], n_rows: int) -> None:
+        self._answered[question.key] = n_rows
+        if len(self._answered) > _REMEMBERED:
+            del self._answered[next(iter(self._answered))]
 
     def _affordable(self) -> float:
         """The number of predictions that the first picture may take."""

@@ -19,6 +19,7 @@ from sens_widgets.widgets.request import Request
 
 _RHOS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100, 120, 150, 200)
 _FINE_RHOS = (250, 300, 400, 500, 750, 1000)
+_TRUE_TO = {"interventional": "true to the model", "observational": "true to the data"}
 _REMOVAL_HINTS = (
     "True to the model: every row takes every value, to show what the model uses.",
     "True to the data: a row takes only values that are plausible beside its other columns.",
@@ -50,15 +51,18 @@ class Toolbar(Box):
 
     def show(self, request: Request, order: Sequence[Hashable], used: Collection[str]) -> None:
         """Move each control to the request, and disable those that the view ignores."""
+        skip = {"feature": None, "by": request.feature}
         for name, control in self.controls.items():
             value = getattr(request, name)
             if isinstance(control, FeaturePicker):
-                control.offer(order, [str(feature) for feature in order], value)
+                control.offer(order, [str(feature) for feature in order], value, skip[name])
             elif value is None and None not in control.values:
                 control.show(control.values[0])
             else:
                 control.show(value)
             control.enable(name in used)
+        if removal := self.controls.get("removal"):
+            removal.label.show(f"Removal · {_TRUE_TO[request.removal]}")
 
     def _add(self, name: str, control: Control, classes: str = "") -> None:
         self.controls[name] = styled(control, f"sw-control-{name} {classes}")

@@ -18,10 +18,11 @@ from sens_widgets.widgets.options import OPTIONS, Options
 from sens_widgets.widgets.page import Page
 from sens_widgets.widgets.parts import box
 from sens_widgets.widgets.request import Request
+from sens_widgets.widgets.status import details, status
 from sens_widgets.widgets.subject import Subject
 from sens_widgets.widgets.toolbar import Toolbar
 from sens_widgets.widgets.views.view import Answer, View
-from sens_widgets.widgets.worker import Update
+from sens_widgets.widgets.worker import Update, pause
 
 # A choice made within one picture means nothing once these change.
 _RESETS = {"feature": {"brush": None}, "by": {"pin": None}, "within": {"row": 0}}
@@ -49,6 +50,10 @@ class Workbench(Page, Options):
     @property
     def analysis(self) -> Analysis:
         return self.subject.analysis
+
+    @property
+    def against(self) -> Analysis | None:
+        return self.subject.against
 
     def update(self, **options: Any) -> None:
         """Set several options and redraw once. If one is refused, none changes."""
@@ -88,6 +93,8 @@ class Workbench(Page, Options):
         if len(self._slots) > 1:
             self._tabs = Tab(tuple(self._slots.values()), titles=self.view_titles)
             self._tabs.observe(self.guarded(self._tab_clicked), "selected_index")
+        line = self.status_line.children
+        self.status_line.children = (*line[:-1], details(self.analysis), line[-1])
         self.arrange([self.toolbar, self.status_line, self._tabs or self._slots[self.view]])
 
     def _tab_clicked(self, change: Any) -> None:
@@ -147,8 +154,12 @@ class Workbench(Page, Options):
 
     def _updates(self, view: View, request: Request) -> Iterator[Update]:
         started = perf_counter()
-        for answer in view.answers(request):
+        for answer in self.subject.refine(*view.questions(request)):
             yield partial(self._show, view, request, answer, perf_counter() - started)
+        if extras := view.extras(request):
+            yield pause
+            for answer in self.subject.refine(*extras):
+                yield partial(self._show, view, request, answer, 0.0)
 
     def _show(self, view: View, request: Request, answer: Answer, seconds: float) -> None:
         view.show(request, answer)
@@ -156,9 +167,9 @@ class Workbench(Page, Options):
         self.set_trait("error", None)
         self.set_trait("result", result)
         if view.main in answer.results:
-            self.status.show(self._status(result.n_rows, seconds))
+            self.status.show(status(self.subject, result.n_rows, seconds))
         if "ranking" in answer.results and result.n_rows == self.analysis.n_rows:
-            self.order = list(result.to_frame().index)
+            self.order = list(result.features)
             self._show_options()
 
     def _show_progress(self, share: float) -> None:
@@ -167,25 +178,10 @@ class Workbench(Page, Options):
             self.status.show("Working… the picture below answers the previous choice.")
 
     def _end(self, error: Exception | None) -> None:
-        if error is not None and self.views[self.view].request is not self._asked:
-            self.views[self.view].withdraw()
-            self.set_trait("result", None)
+        view = self.views[self.view]
+        if error is not None:
+            view.withdraw(self._asked)
+            self.set_trait("result", view.results.get(view.main))
         if error is not None or self.result is None:
-            self.status.show(self._status(self.analysis.n_rows))
+            self.status.show(status(self.subject))
         super()._end(error)
-
-    def _status(self, n_rows: int, seconds: float | None = None) -> str:
-        analysis, against = self.analysis, self.subject.against
-        parts = [analysis.model_name + (f" against {against.model_name}" if against else "")]
-        if n_rows < analysis.n_rows:
-            parts.append(f"first look at {n_rows:,} of {analysis.n_rows:,} rows, refining…")
-        else:
-            parts.append(f"{n_rows:,} rows" if n_rows > 1 else "1 row")
-        if analysis.skipped:
-            parts.append(
-                f"{len(analysis.skipped):,} skipped column" + "s" * (len(analysis.skipped) > 1)
-            )
-        parts.append(f"{analysis.engine} engine")
-        if seconds is not None:
-            parts.append(f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s")
-        return " · ".join(parts)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from functools import partial
-from threading import Condition, RLock, Thread
+from threading import Condition, Event, RLock, Thread
 from time import monotonic
 
 from sens_widgets.sweep.progress import watching
@@ -16,6 +16,11 @@ Update = Callable[[], None]
 Job = Callable[[], Iterable[Update]]
 
 _PROGRESS_SECONDS = 0.2  # the server drops messages that come too fast
+_PAUSE_SECONDS = 0.25
+
+
+def pause() -> None:
+    """A job yields this before extras, which then start only once the user lets a slider rest."""
 
 
 class _Superseded(BaseException):
@@ -46,6 +51,7 @@ class Worker:
         self._waiting: _Request | None = None
         self._updates: deque[tuple[_Request, Update]] = deque()
         self._running = False
+        self._hurried = Event()  # ends a pause
         self._loop: asyncio.AbstractEventLoop | None = None
         self._find_loop()
 
@@ -53,6 +59,7 @@ class Worker:
         """Start `job`, and cancel the one before it at its next block of rows."""
         with self.lock:
             self._current = self._waiting = _Request(job)
+            self._hurried.set()
             if self._running:
                 return
             self._running = True
@@ -65,11 +72,13 @@ class Worker:
         with self.lock:
             self._current = self._waiting = None
             self._updates.clear()
+            self._hurried.set()
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the latest job has been shown."""
         with self._idle:
             while self._running or self._updates:
+                self._hurried.set()
                 if not self._idle.wait_for(lambda: not self._running, timeout):
                     raise TimeoutError(f"The widget was still busy after {timeout} seconds.")
                 self._deliver()  # the loop cannot: the caller is probably blocking it
@@ -77,6 +86,9 @@ class Worker:
     def _find_loop(self) -> bool:
         with suppress(RuntimeError):
             self._loop = asyncio.get_running_loop()
+        return self._has_loop()
+
+    def _has_loop(self) -> bool:
         return self._loop is not None and self._loop.is_running()
 
     def _serve(self) -> None:
@@ -95,6 +107,8 @@ class Worker:
         with self._idle:
             request, self._waiting = self._waiting, None
             self._running = request is not None
+            if self._has_loop():
+                self._hurried.clear()
             self._idle.notify_all()
             return request
 
@@ -104,6 +118,8 @@ class Worker:
             try:
                 with watching(partial(self._progress, request)):
                     for update in request.job():
+                        if update is pause:
+                            self._hurried.wait(_PAUSE_SECONDS)
                         self._post(request, update)
             except Exception as error:
                 failure = error
@@ -120,7 +136,7 @@ class Worker:
         if request is not self._current:
             raise _Superseded
         self._updates.append((request, update))
-        if self._loop is not None and self._loop.is_running():
+        if self._has_loop():
             # The kernel keeps the cell that a message belongs to in a context variable.
             self._loop.call_soon_threadsafe(self._deliver, context=request.context.copy())
         else:

@@ -35,7 +35,7 @@ def diagrams_chart(result: "Influence", pinned: int | None) -> Chart:
     ]
     if pinned is not None:
         label = f"pinned at {result.pins.labels[_checked(result, pinned)]}"
-        layers.append(Lines(x, result.values[pinned], "alert", label, steps))
+        layers.append(Lines(x, result.values[pinned], "alert", label, steps, markers=not steps))
     title = f"Sensitivity to {result.feature}, pinned"
     return Chart(title, axis, change_axis(result.measured), tuple(layers), colour)
 

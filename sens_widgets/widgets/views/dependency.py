@@ -1,21 +1,28 @@
 """The Dependency view: how one feature's diagram changes as another is pinned."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import cast
 
 from ipywidgets import DOMWidget
 
 from sens_widgets.charts.overlay import overlaid
+from sens_widgets.charts.rulers import shortened
 from sens_widgets.methods.influence import Influence
+from sens_widgets.methods.pairs import Pairs
 from sens_widgets.table.columns import number_text
 from sens_widgets.widgets.controls import Scrubber
 from sens_widgets.widgets.parts import Choices, Text, box, styled
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.views.view import Answer, View, named, told
+from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.views.view import Answer, View, named, pairs_question, told
 
 _PINS = 20
 _SUGGESTIONS = 4
-_SCREENING_PREDICTIONS = 2000  # about what a search for partners costs for each row and feature
+_HINT = (
+    "Every row's influence feature is pinned at one value, and the target's sensitivity diagram is "
+    "drawn again. The further it lies from the baseline, that of the real rows, the more it depends."
+)
 
 
 class DependencyView(View):
@@ -32,7 +39,7 @@ class DependencyView(View):
         self._suggestions_label = Text("sw-label")
         plots = self.plot("distance"), self.plot("diagrams"), self.plot("heat", heat=True)
         suggestions = box("sw-row sw-suggestions", self._suggestions_label, self.suggestions)
-        return box("sw-row", self.pin, suggestions), box("sw-grid", *plots)
+        return box("sw-row", self.pin, suggestions), box("sw-grid", *plots), Text("sw-note", _HINT)
 
     def show_options(self, request: Request) -> None:
         current = self._partners_of == (request.feature, request.output)
@@ -41,14 +48,20 @@ class DependencyView(View):
             self._partners.index(request.by) if current and request.by in self._partners else None
         )
 
-    def answers(self, request: Request) -> Iterator[Answer]:
+    def questions(self, request: Request) -> Sequence[Question[Answer]]:
+        key = request.about(self.main, *self.uses - {"pin"})
         if request.by == request.feature:
-            advice = "The target feature is also the influence feature. Choose another for either."
-            if len(self.subject.analysis.features) == 1:
-                advice = "The model has one feature, so there is no other for it to depend on."
-            yield Answer(panels=dict.fromkeys(self.panels), finding=advice)
-        else:
-            yield from self._influence(request)
+            alone = Answer(finding="The model has one feature, so there is no other to depend on.")
+            return [Question(key, 1, lambda _: alone)]
+        return [Question(key, (_PINS + 1) * (request.rho + 1), partial(self._influence, request))]
+
+    def extras(self, request: Request) -> Sequence[Question[Answer]]:
+        def ask(stage: Stage) -> Answer:
+            found = stage.analysis.pairs([request.feature], top=_SUGGESTIONS, output=request.output)
+            return Answer({"suggestions": found})
+
+        key = request.about("suggestions", "feature", "output")
+        return [] if request.by == request.feature else [pairs_question(key, _SUGGESTIONS, ask)]
 
     def show(self, request: Request, answer: Answer) -> None:
         super().show(request, answer)
@@ -56,29 +69,33 @@ class DependencyView(View):
             result = cast(Influence, answer.results[self.main])
             self.pin.offer(range(len(result.pins)), result.pins.labels, _pin(result, request))
         self.pin.enable(self.main in self.results)
-        if "partners" in answer.results:
-            frame = answer.results["partners"].to_frame()
-            self._partners = frame["by"].tolist()
-            self._partners_of = (request.feature, request.output)
-            self._suggestions_label.show("Depends most on" if self._partners else "")
-            pairs = zip(self._partners, frame["strength"], strict=True)
-            self.suggestions.offer([f"{by} · {number_text(strength, 2)}" for by, strength in pairs])
-            self.show_options(request)
+        if found := answer.results.get("suggestions"):
+            self._suggest(request, cast(Pairs, found))
 
-    def _influence(self, request: Request) -> Iterator[Answer]:
+    def _suggest(self, request: Request, found: Pairs) -> None:
+        self._partners = [pair.by for pair in found.lines]
+        self._partners_of = (request.feature, request.output)
+        label = "Depends most on" if found.lines else "No feature was found that it depends on"
+        rough = found.n_rows < self.subject.analysis.n_rows
+        self._suggestions_label.show(label + (f", in {found.n_rows:,} rows" if rough else ""))
+        self.suggestions.offer(
+            [f"{shortened(str(p.by), 24)} · {number_text(p.strength, 2)}" for p in found.lines]
+        )
+        self.show_options(request)
+
+    def _influence(self, request: Request, stage: Stage) -> Answer:
         feature, by = request.feature, request.by
         settings = {"rho": request.rho, "grid": request.grid, "output": request.output}
-        for stage in self.subject.stages((_PINS + 1) * (request.rho + 1)):
-            own, other = stage.both(
-                lambda analysis: analysis.influence(feature, by=by, **settings), feature, by
-            )
-            pin = _pin(own, request)
-            panels = {
-                "distance": overlaid(own.chart(pin), other.chart() if other else None),
-                "diagrams": own.diagrams_chart(pin),
-                "heat": own.heat_chart(),
-            }
-            yield Answer(named(self.main, own, other), panels, told(own, other))
+        own, other = stage.both(
+            lambda analysis: analysis.influence(feature, by=by, **settings), feature, by
+        )
+        pin = _pin(own, request)
+        panels = {
+            "distance": overlaid(own.chart(pin), other.chart() if other else None),
+            "diagrams": own.diagrams_chart(pin),
+            "heat": own.heat_chart(),
+        }
+        return Answer(named(self.main, own, other), panels, told(own, other))
 
     def _suggestion_picked(self, place: int) -> None:
         self.owner.update(by=self._partners[place])

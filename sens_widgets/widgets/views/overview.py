@@ -1,19 +1,21 @@
 """The Overview: the ranking, the cliffs, the strongest pairs and, given y, importance."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from functools import partial
 
-import pandas as pd
 from ipywidgets import DOMWidget
 
 from sens_widgets.charts.overlay import overlaid
+from sens_widgets.comparison import compare
 from sens_widgets.widgets.controls import Switch
 from sens_widgets.widgets.options import SORTS
 from sens_widgets.widgets.parts import Text, box, styled
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Stage
-from sens_widgets.widgets.views.view import Answer, View, named
+from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.views.sheets import changes_sheet, cliffs_sheet, pairs_sheet
+from sens_widgets.widgets.views.view import Answer, View, named, pairs_question
 
+_PAIRS = 10
 _SORT_HINTS = ("How far the prediction travels in all.", "How sharp its worst step is.")
 _HINT = "Click a feature, a cliff or a pair to open it."
 
@@ -30,9 +32,11 @@ class OverviewView(View):
         bars = [self.plot("ranking", height=200, on_pick=guarded(self._open_ranked))]
         if self.subject.analysis.y is not None:
             bars.append(self.plot("importance", height=200, on_pick=guarded(self._open_important)))
-        lists = [self.listing("cliffs", self._open_cliff), self.listing("pairs", self._open_pair)]
+        lists = [self.listing("cliffs", partial(self._open_listed_cliff, "cliffs"))]
         if self.subject.against is not None:
-            lists.insert(0, self.listing("changes", self._open_change))
+            lists.insert(0, self.listing("changes", partial(self._open_listed_cliff, "comparison")))
+        if len(self.subject.analysis.features) > 1:
+            lists.append(self.listing("pairs", self._open_pair))
         return (
             box("sw-row", self.sort, Text("sw-note", _HINT)),
             box("sw-grid", box("sw-stack", *bars), box("sw-stack sw-wide", *lists)),
@@ -41,49 +45,65 @@ class OverviewView(View):
     def show_options(self, request: Request) -> None:
         self.sort.show(request.sort)
 
-    def answers(self, request: Request) -> Iterator[Answer]:
-        per_row = len(self.subject.analysis.features) * (request.rho + 1)
-        for stage in self.subject.stages(per_row):
-            yield from self._parts(stage, request)
+    def questions(self, request: Request) -> Sequence[Question[Answer]]:
+        sweep = len(self.subject.analysis.features) * (request.rho + 1)
+        grids = ("rho", "grid", "output")
+        parts = {  # each panel's answer, its cost for a row, and the options that it reads
+            "ranking": (self._ranking, sweep, (*grids, "removal")),
+            "cliffs": (self._cliffs, 2 * sweep, grids),
+            "changes": (self._changes, 3 * sweep, ("rho", "output")),
+            "importance": (self._importance, 4 * sweep, ("removal",)),
+        }
+        questions = [
+            Question(request.about(name, *options), cost, partial(ask, request))
+            for name, (ask, cost, options) in parts.items()
+            if name in self.panels
+        ]
+        if "pairs" in self.panels:
+            key = request.about("pairs", "output")
+            questions.append(pairs_question(key, _PAIRS, partial(self._pairs, request)))
+        return questions
 
-    def _parts(self, stage: Stage, request: Request) -> Iterator[Answer]:
-        analysis, rho, output = stage.analysis, request.rho, request.output
-        settings: dict[str, Any] = {"rho": rho, "grid": request.grid, "output": output}
-        own, other = stage.both(lambda each: each.ranking(removal=request.removal, **settings))
+    def _ranking(self, request: Request, stage: Stage) -> Answer:
+        settings = request.settings("rho", "grid", "removal", "output")
+        own, other = stage.both(lambda analysis: analysis.ranking(**settings))
         panels = {"ranking": own.chart(request.sort, other)}
-        yield Answer(named(self.main, own, other), panels, own.summary)
-        if analysis.y is not None:
-            yield self._importance(stage, request)
+        return Answer(named(self.main, own, other), panels, own.summary)
 
-    def _importance(self, stage: Stage, request: Request) -> Answer:
+    def _cliffs(self, request: Request, stage: Stage) -> Answer:
+        cliffs = stage.analysis.cliffs(**request.settings("rho", "grid", "output"))
+        sheet = cliffs_sheet(cliffs, "Cliffs", stage.analysis.outputs.classifies)
+        return Answer({"cliffs": cliffs}, {"cliffs": sheet})
+
+    def _changes(self, request: Request, stage: Stage) -> Answer:
+        before = stage.against or stage.analysis
+        changes = compare(before, stage.analysis, **request.settings("rho", "output"))
+        return Answer({"comparison": changes}, {"changes": changes_sheet(changes)})
+
+    def _pairs(self, request: Request, stage: Stage) -> Answer:
+        pairs = stage.analysis.pairs(top=_PAIRS, output=request.output)
+        return Answer({"pairs": pairs}, {"pairs": pairs_sheet(pairs)})
+
+    def _importance(self, request: Request, stage: Stage) -> Answer:
         if stage.against is not None and stage.against.y is None:
             stage = Stage(stage.analysis, None)
         own, other = stage.both(lambda each: each.importance(removal=request.removal))
         chart = overlaid(own.chart(), other.chart() if other else None)
         return Answer(named("importance", own, other), {"importance": chart})
 
-    def _frame(self, name: str) -> pd.DataFrame:
-        return self.results[name].to_frame()
-
     def _open_ranked(self, place: int) -> None:
-        ranking: Any = self.results[self.main]
-        self._open(ranking.features[ranking.order(self.sort.value)[place]])
+        ranking, drawn = self.results[self.main], self.request or self.owner.request
+        self._open(ranking.features[ranking.order(drawn.sort)[place]])
 
     def _open_important(self, place: int) -> None:
-        self._open(self._frame("importance").index[place])
+        self._open(self.results["importance"].features[place])
 
-    def _open_cliff(self, place: int) -> None:
-        cliff = self._frame("cliffs").to_dict("records")[place]
-        self._open(cliff["feature"], (cliff["start"], cliff["end"]))
-
-    def _open_change(self, place: int) -> None:
-        comparison: Any = self.results["comparison"]
-        cliff = comparison.cliffs.to_dict("records")[place]
-        self._open(cliff["feature"], (cliff["start"], cliff["end"]))
+    def _open_listed_cliff(self, result: str, place: int) -> None:
+        self.open_cliff(self.line(result, place))
 
     def _open_pair(self, place: int) -> None:
-        pair = self._frame("pairs").to_dict("records")[place]
-        self.owner.update(view="Dependency", feature=pair["feature"], by=pair["by"])
+        pair = self.line("pairs", place)
+        self.owner.update(view="Dependency", feature=pair.feature, by=pair.by)
 
-    def _open(self, feature: Any, brush: tuple[Any, Any] | None = None) -> None:
-        self.owner.update(view="Sensitivity", feature=feature, brush=brush)
+    def _open(self, feature: Hashable) -> None:
+        self.owner.update(view="Sensitivity", feature=feature, brush=None)

@@ -1,6 +1,6 @@
 """The Segmentation view: how many steps a feature's diagram needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import cast
 
 from ipywidgets import Button, DOMWidget
@@ -10,6 +10,7 @@ from sens_widgets.charts.overlay import overlaid
 from sens_widgets.methods.segmentation import Segmentation
 from sens_widgets.widgets.parts import Text, box, set_visible, styled
 from sens_widgets.widgets.request import Request
+from sens_widgets.widgets.subject import Question, Stage
 from sens_widgets.widgets.views.view import Answer, View, named, told
 
 _HINT = (
@@ -37,15 +38,17 @@ class SegmentationView(View):
         self.adopt.disabled = rho == request.rho
         set_visible(self.adopt, rho is not None)
 
-    def answers(self, request: Request) -> Iterator[Answer]:
-        feature = request.feature
-        for stage in self.subject.stages(sum(RHOS) + len(RHOS)):
+    def questions(self, request: Request) -> Sequence[Question[Answer]]:
+        def ask(stage: Stage) -> Answer:
             own, other = stage.both(
-                lambda analysis: analysis.segmentation(feature, output=request.output), feature
+                lambda analysis: analysis.segmentation(request.feature, output=request.output),
+                request.feature,
             )
             totals = overlaid(own.chart(), other.chart() if other else None)
             panels = {"segments": own.diagrams_chart(), "totals": totals}
-            yield Answer(named(self.main, own, other), panels, told(own, other))
+            return Answer(named(self.main, own, other), panels, told(own, other))
+
+        return [Question(request.about(self.main, *self.uses), sum(RHOS) + len(RHOS), ask)]
 
     def show(self, request: Request, answer: Answer) -> None:
         super().show(request, answer)

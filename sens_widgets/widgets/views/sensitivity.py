@@ -1,23 +1,29 @@
-"""The Sensitivity view: the diagram, single rows' curves, and the rows that move in a range."""
+"""The Sensitivity view: the diagram, single rows' curves, cliffs, and the rows that move."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-import numpy as np
 from ipywidgets import DOMWidget
 
 from sens_widgets.charts.overlay import overlaid
-from sens_widgets.table.columns import Column
+from sens_widgets.methods.listed import percent
+from sens_widgets.methods.pictures.sensitivity import WEAK_SUPPORT
+from sens_widgets.methods.sensitivity import Sensitivity
+from sens_widgets.methods.support import Support
 from sens_widgets.table.grids import SPACINGS
 from sens_widgets.widgets.controls import Switch
 from sens_widgets.widgets.options import LISTED_ROWS
 from sens_widgets.widgets.parts import Text, box, styled
 from sens_widgets.widgets.plot import Range
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Stage
+from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.views.ranges import is_brushable, rounded_outwards, wide_enough_to_see
+from sens_widgets.widgets.views.sheets import cliffs_sheet, moving_sheet
 from sens_widgets.widgets.views.view import Answer, View, named, told
 
 _CURVES = 50
+_RANGE_PREDICTIONS = 100  # for each row, to find those that move most in a range
 _GRID_HINTS = ("Steps of equal width, as in the paper.", "Steps that hold equally many rows.")
 
 
@@ -31,55 +37,83 @@ class SensitivityView(View):
         self.grid = styled(Switch("Grid", self.owner.setter("grid"), _GRID_HINTS), "sw-inline")
         self.grid.offer(SPACINGS, [name.capitalize() for name in SPACINGS], SPACINGS[0])
         self._hint = Text("sw-note")
+        cliffs = self.listing("own-cliffs", lambda at: self.open_cliff(self.line("cliffs", at)))
         return (
             box("sw-grid", styled(diagram, "sw-wide"), self.plot("curves", height=330)),
             box("sw-row", self.grid, self._hint),
-            self.listing("moving"),
+            box("sw-grid", styled(cliffs, "sw-wide"), self.listing("moving")),
         )
 
     def show_options(self, request: Request) -> None:
-        column, brush = self.subject.column(request.feature), request.brush
-        stepwise = column.ordered and not column.two_valued
-        self.grid.show(request.grid)
-        self.grid.enable(stepwise)
-        ends = brush and self.subject.positions(request.feature, brush)
-        self.panels["diagram"].set_brush(ends, enabled=stepwise)
+        column, ends = self.subject.column(request.feature), None
         hint = "Drag across the diagram to list the rows that move most in a range."
-        if brush:
+        if request.brush:
+            ends = wide_enough_to_see(column, self.subject.positions(column.name, request.brush))
             hint = "Click the diagram outside the range to clear it."
-        self._hint.show(hint if stepwise else "")
+        self.grid.show(request.grid)
+        self.grid.enable(is_brushable(column))
+        self.panels["diagram"].set_brush(ends, enabled=is_brushable(column))
+        self._hint.show(hint if is_brushable(column) else "")
 
-    def answers(self, request: Request) -> Iterator[Answer]:
-        for stage in self.subject.stages(request.rho + 1):
-            yield self._diagram(stage, request)
+    def questions(self, request: Request) -> Sequence[Question[Answer]]:
+        key = request.about(self.main, *self.uses - {"brush"})
+        # The single rows' curves cost as much again on the fewest rows.
+        diagram = Question(key, 2 * (request.rho + 1), partial(self._diagram, request))
+        if not request.brush:
+            return [diagram]
+        key = request.about("moving", "feature", "brush", "output")
+        return [
+            diagram,
+            Question(key, _RANGE_PREDICTIONS, partial(self._moving, request, request.brush)),
+        ]
 
-    def _diagram(self, stage: Stage, request: Request) -> Answer:
-        feature, grid = request.feature, {"rho": request.rho, "grid": request.grid}
-        settings = grid | {"output": request.output}
+    def extras(self, request: Request) -> Sequence[Question[Answer]]:
+        if not self.subject.column(request.feature).has_peak:
+            return ()
+        key = request.about("own-cliffs", "feature", "rho", "grid", "output")
+        ask = partial(self._cliffs, request)
+        return [Question(key, 2 * (request.rho + 1), ask)]
+
+    def _diagram(self, request: Request, stage: Stage) -> Answer:
+        feature, settings = request.feature, request.settings("rho", "grid", "output")
         own, other = stage.both(
             lambda analysis: analysis.sensitivity(feature, removal=request.removal, **settings),
             feature,
         )
-        support = stage.analysis.sensitivity(feature, removal="observational", **grid).support
-        few = self.subject.sample(min(_CURVES, stage.analysis.n_rows))
-        curves, other_curves = few.both(
-            lambda rows: rows.sweep(feature, **settings).chart(), feature
+        support = stage.analysis.support(feature, **request.settings("rho", "grid"))
+        answer = Answer(
+            named(self.main, own, other), finding=told(own, other, _doubt(own, support))
         )
-        panels = {"diagram": own.chart(other, support), "curves": overlaid(curves, other_curves)}
-        hidden = {} if request.brush else {"moving": None}
-        return Answer(named(self.main, own, other), panels | hidden, told(own, other))
+        answer.panels["diagram"] = own.chart(other, support.values)
+        if not request.brush:
+            few = self.subject.sample(min(_CURVES, stage.analysis.n_rows))
+            curves = few.both(lambda rows: rows.sweep(feature, **settings).chart(), feature)
+            answer.panels.update(curves=overlaid(*curves), moving=None)
+        if not self.subject.column(feature).has_peak:
+            answer.panels["own-cliffs"] = None
+        return answer
+
+    def _moving(self, request: Request, brush: tuple[Any, Any], stage: Stage) -> Answer:
+        moving = stage.analysis.moving_rows(
+            request.feature, *brush, top=LISTED_ROWS, output=request.output
+        )
+        panels = {"moving": moving_sheet(moving), "curves": moving.chart()}
+        return Answer({"moving-rows": moving}, panels)
+
+    def _cliffs(self, request: Request, stage: Stage) -> Answer:
+        analysis = stage.analysis
+        cliffs = analysis.cliffs([request.feature], **request.settings("rho", "grid", "output"))
+        sheet = cliffs_sheet(cliffs, f"Cliffs in {request.feature}", analysis.outputs.classifies)
+        return Answer({"cliffs": cliffs}, {"own-cliffs": sheet})
 
     def _brushed(self, ends: Range | None) -> None:
         column = self.subject.column(self.owner.request.feature)
-        self.owner.update(brush=ends and _rounded_outwards(column, ends))
+        self.owner.update(brush=ends and rounded_outwards(column, ends))
 
 
-def _rounded_outwards(column: Column, ends: Range) -> tuple[Any, Any] | None:
-    """A range of pixels as two of the column's values, short enough to read and to type."""
-    unit = 10.0 ** np.floor(np.log10((column.high - column.low) / 200))
-    if column.whole or column.levels is not None:
-        unit = max(unit, 1.0)
-    places = np.array([np.floor(ends[0] / unit), np.ceil(ends[1] / unit)]) * unit
-    places = np.array([float(f"{place:.15g}") for place in places]).clip(column.low, column.high)
-    start, end = column.snap(places)
-    return tuple(column.decode(np.array([start, end])).tolist()) if start < end else None
+def _doubt(result: Sensitivity, support: Support) -> str:
+    share = support.values[result.values.argmax()]
+    if share >= WEAK_SUPPORT or not result.total:
+        return ""
+    place = "step" if result.points.column.ordered else "level"
+    return f" That {place} is plausible for {percent(share) if share else 'none'} of the rows."

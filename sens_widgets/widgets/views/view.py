@@ -1,12 +1,14 @@
 """What all views share: a sentence, plots and tables by name, and a footer."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 from ipywidgets import Box, DOMWidget
 
 from sens_widgets.charts.records import Chart
+from sens_widgets.methods.cliff_changes import CliffChange
+from sens_widgets.methods.cliffs import Cliff
 from sens_widgets.methods.result import Result
 from sens_widgets.widgets.controls import Pick
 from sens_widgets.widgets.footer import AGAINST, Footer
@@ -14,7 +16,11 @@ from sens_widgets.widgets.listing import Listing, Sheet
 from sens_widgets.widgets.parts import Text
 from sens_widgets.widgets.plot import Plot
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Subject
+from sens_widgets.widgets.subject import Question, Stage, Subject
+from sens_widgets.widgets.views.ranges import rounded_outwards
+
+_PAIR_PREDICTIONS = 6000  # about what each listed pair costs for a row
+_PAIR_SECONDS = 30
 
 
 class Owner(Protocol):
@@ -41,8 +47,13 @@ def named(name: str, own: Result, other: Result | None) -> dict[str, Result]:
     return {name: own} if other is None else {name: own, name + AGAINST: other}
 
 
-def told(own: Result, other: Result | None) -> str:
-    return own.summary if other is None else f"{own.summary}\nThe other model: {other.summary}"
+def told(own: Result, other: Result | None, remark: str = "") -> str:
+    return own.summary + remark + ("" if other is None else f"\nThe other model: {other.summary}")
+
+
+def pairs_question(key: Hashable, top: int, ask: Callable[[Stage], Answer]) -> Question[Answer]:
+    """Pairs take hundreds of diagrams, so a slow model's stay on a sample."""
+    return Question(key, top * _PAIR_PREDICTIONS, ask, _PAIR_SECONDS)
 
 
 class View(Box):
@@ -56,7 +67,7 @@ class View(Box):
         self.finding = Text("sw-finding")
         self.footer = Footer(owner.guarded)
         self.panels: dict[str, Any] = {}
-        self.results: dict[str, Result] = {}
+        self.results: dict[str, Any] = {}
         self.charts: dict[str, Chart] = {}
         self.request: Request | None = None  # the one that is drawn
         self.children = (self.finding, *self.build(), self.footer)
@@ -65,9 +76,13 @@ class View(Box):
         """Make the widgets between the sentence and the footer."""
         raise NotImplementedError
 
-    def answers(self, request: Request) -> Iterator[Answer]:
-        """Ask the analysis. This runs in the background, so it touches no widget."""
+    def questions(self, request: Request) -> Sequence[Question[Answer]]:
+        """What to ask the analysis. They are asked in the background, so they touch no widget."""
         raise NotImplementedError
+
+    def extras(self, request: Request) -> Sequence[Question[Answer]]:
+        """What to ask once those are answered and the controls are at rest."""
+        return ()
 
     def show_options(self, request: Request) -> None:
         """Move the view's own controls."""
@@ -87,13 +102,23 @@ class View(Box):
             self.finding.show(answer.finding)
         self.footer.show(self.results, self.charts)
 
-    def withdraw(self) -> None:
-        """Take down what answers an earlier request, when the latest one has failed."""
-        self.request, self.results, self.charts = None, {}, {}
+    def withdraw(self, request: Request) -> None:
+        """Take down whatever does not answer `request`, which has failed."""
+        if request is not self.request:
+            self.show(request, Answer(finding=""))
         for panel in self.panels.values():
-            panel.show(None)
-        self.finding.show("")
-        self.footer.show({}, {})
+            if "sw-stale" in panel._dom_classes:
+                panel.show(None)
+
+    def line(self, result: str, place: int) -> Any:
+        """The line that was clicked, of a result that is a list."""
+        return self.results[result].lines[place]
+
+    def open_cliff(self, cliff: Cliff | CliffChange) -> None:
+        """Show a cliff on its feature's diagram, with the rows that it hits."""
+        ends = self.subject.positions(cliff.feature, (cliff.start, cliff.end))
+        brush = rounded_outwards(self.subject.column(cliff.feature), ends)
+        self.owner.update(view="Sensitivity", feature=cliff.feature, brush=brush)
 
     def plot(self, name: str, **options: Any) -> Plot:
         self.panels[name] = Plot(name, **options)
