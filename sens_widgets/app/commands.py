@@ -1,5 +1,6 @@
 """What each command does. Whatever can be checked is checked before the slow work starts."""
 
+import hashlib
 import shlex
 import sys
 from argparse import Namespace
@@ -9,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from sens_widgets import datasets
+from sens_widgets.report.saving import check_destination
 from sens_widgets.table.export import to_csv
 
 if TYPE_CHECKING:
@@ -50,21 +52,25 @@ def serve(arguments: Namespace) -> None:
 def report(arguments: Namespace) -> None:
     from sens_widgets.report.page import write_report
 
-    _check_output(arguments.output, [arguments.data, arguments.model, arguments.against])
+    inputs = [path for path in (arguments.data, arguments.model, arguments.against) if path]
+    _check_output(arguments.output, inputs)
     subject, against = _load(arguments)
     write_report(
         subject.analysis,
         arguments.output,
         against=against and against.analysis,
-        title=f"Sensitivity report: {arguments.data.name}",
-        notes=[*subject.notes, f"Made by: {_command_line(arguments)}"],
+        title=" on ".join(path.name for path in (arguments.model, arguments.data) if path),
+        notes=[*subject.notes, f"Made by: {_command_line(arguments)}", *map(_fingerprint, inputs)],
     )
     tell(f"Wrote {arguments.output}")
 
 
 def rank(arguments: Namespace) -> None:
     subject, _ = _load(arguments)
-    sys.stdout.buffer.write(to_csv(subject.analysis.ranking().to_frame()).encode())
+    ranking = subject.analysis.ranking().to_frame()
+    sums = ["score", "total", "peak"]  # their last digits are rounding noise
+    ranking[sums] = ranking[sums].map(lambda value: float(f"{value:.12g}"))
+    sys.stdout.buffer.write(to_csv(ranking).encode())
     sys.stdout.buffer.flush()
 
 
@@ -87,12 +93,15 @@ def _load(arguments: Namespace) -> "tuple[Subject, Subject | None]":
     return subjects
 
 
-def _check_output(output: Path, inputs: list[Path | None]) -> None:
-    if output.is_dir() or not output.parent.is_dir():
-        why = "it is a folder" if output.is_dir() else f"there is no folder {output.parent}"
-        raise ValueError(f"Cannot write {output}: {why}.")
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    check_destination(output)
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise ValueError(f"The report would overwrite its own input, {output}. Give -o a new name.")
+
+
+def _fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return f"SHA-256 of {path.name}: {hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
 def _command_line(arguments: Namespace) -> str:

@@ -73,6 +73,7 @@ def fit(X: pd.DataFrame, y: pd.Series, family: str = FOREST) -> Subject:
     """A classifier if the response is text, boolean or has two values; otherwise a regressor."""
     notes: list[str] = []
     X, y = answered(X, y, notes)
+    X = X.astype(dict.fromkeys(_counts_with_gaps(X), "Int64"))
     classes = _holds_classes(y)
     y = pd.Series(y.tolist(), index=y.index, name=y.name)  # scikit-learn wants a plain dtype
     if classes and y.dtype.kind == "f":
@@ -93,9 +94,20 @@ def fit(X: pd.DataFrame, y: pd.Series, family: str = FOREST) -> Subject:
 def answered(X: pd.DataFrame, y: pd.Series, notes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
     """The rows that have a response."""
     kept = y.notna().to_numpy()
-    if not kept.all():
-        notes.append(f"Left out {(~kept).sum():,} of {len(y):,} rows, which have no {y.name!r}.")
-    return X[kept], y[kept]
+    if kept.all():
+        return X, y
+    notes.append(f"Left out {(~kept).sum():,} of {len(y):,} rows, which have no {y.name!r}.")
+    mended = [name for name in _counts_with_gaps(X) if X[name][kept].notna().all()]
+    return X[kept].astype(dict.fromkeys(mended, np.int64)), y[kept]
+
+
+def _counts_with_gaps(X: pd.DataFrame) -> list[Any]:
+    """Columns that only a gap has made floats. They must not be swept through fractions."""
+    return [
+        name
+        for name, cells in X.select_dtypes("floating").items()
+        if cells.hasnans and cells.abs().max() < 2**53 and (cells.dropna() % 1 == 0).all()
+    ]
 
 
 def _holds_classes(y: pd.Series) -> bool:

@@ -1,0 +1,83 @@
+"""Which questions a report asks of an analysis, and their answers."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from sens_widgets.analysis import Analysis
+from sens_widgets.charts.records import Chart
+from sens_widgets.comparison import Comparison, compare
+from sens_widgets.methods.cliffs import Cliffs
+from sens_widgets.methods.fragile import FragileRows
+from sens_widgets.methods.influence import Influence
+from sens_widgets.methods.pairs import Pairs
+from sens_widgets.methods.ranking import Ranking
+from sens_widgets.methods.result import Result
+from sens_widgets.methods.sensitivity import Sensitivity
+
+_DIAGRAMS = 6
+_DIAGRAMS_OF_CLIFFS = 4
+_INFLUENCES = 2
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """One feature's diagram, the part of it in plausible rows, and the earlier model's."""
+
+    whole: Sensitivity
+    plausible: Sensitivity
+    before: Sensitivity | None
+
+    def chart(self) -> Chart:
+        return self.whole.chart(self.before, self.plausible.support)
+
+
+@dataclass(frozen=True)
+class Findings:
+    ranking: Ranking
+    cliffs: Cliffs
+    diagrams: tuple[Diagram, ...]
+    pairs: Pairs
+    influences: tuple[Influence, ...]
+    fragile: FragileRows
+    comparison: Comparison | None
+
+    @property
+    def results(self) -> list[Result]:
+        """In the order of the page."""
+        diagrams = [part for each in self.diagrams for part in (each.whole, each.plausible)]
+        later = [self.pairs, *self.influences, self.fragile, *filter(None, [self.comparison])]
+        return [self.ranking, self.cliffs, *diagrams, *later]
+
+
+def gather(
+    analysis: Analysis, against: Analysis | None, rho: int, within: Any, output: Any
+) -> Findings:
+    settings = {"rho": rho, "output": output}
+    # These two come first, because they are the ones that may refuse their arguments.
+    comparison = None if against is None else compare(against, analysis, **settings)
+    fragile = analysis.fragile_rows(within=within, output=output)
+    ranking, cliffs = analysis.ranking(**settings), analysis.cliffs(**settings)
+    pairs = analysis.pairs(output=output)
+    diagrams = tuple(
+        Diagram(
+            analysis.sensitivity(feature, **settings),
+            analysis.sensitivity(feature, removal="observational", **settings),
+            against.sensitivity(feature, **settings)
+            if against is not None and feature in against.features
+            else None,
+        )
+        for feature in _worth_drawing(ranking, cliffs)
+    )
+    influences = tuple(
+        analysis.influence(pair.feature, by=pair.by, output=output)
+        for pair in pairs.lines[:_INFLUENCES]
+    )
+    return Findings(ranking, cliffs, diagrams, pairs, influences, fragile, comparison)
+
+
+def _worth_drawing(ranking: Ranking, cliffs: Cliffs) -> list[Hashable]:
+    """Features with a cliff, which the ranking may put low, and then the most sensitive."""
+    steep = list(dict.fromkeys(cliff.feature for cliff in cliffs.lines if not cliff.sparse))
+    moving = [f for f, total in zip(ranking.features, ranking.total, strict=True) if total > 0]
+    return list(dict.fromkeys([*steep[:_DIAGRAMS_OF_CLIFFS], *moving]))[:_DIAGRAMS]
