@@ -222,7 +222,8 @@ class Analysis(Studied):
         """The places where the prediction jumps, with the rows that each one hits.
 
         `min_jump` is the least mean absolute change that counts; by default a quarter of the
-        predictions' standard deviation.
+        predictions' standard deviation. Only three sparse cliffs are listed, unless `features`
+        are named.
         """
         study, columns = self._study, self.table.chosen(features)
         top, rho, measure = (

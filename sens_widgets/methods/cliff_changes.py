@@ -5,7 +5,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sens_widgets.methods.cliff_search import STEEPNESS, Edge, Window, narrowed
-from sens_widgets.methods.cliffs import Cliff, default_jump, described, find_edges, windows_of
+from sens_widgets.methods.cliffs import (
+    Cliff,
+    default_jump,
+    described,
+    find_edges,
+    windows_of,
+    with_few_sparse,
+)
 from sens_widgets.methods.study import Study
 from sens_widgets.models.outputs import Measure
 from sens_widgets.sweep.changes import change
@@ -69,18 +76,19 @@ def cliff_changes(
     old, new = _Side(before, rho, measure), _Side(after, rho, measure)
     pairs = {edge: old.counterpart(edge) for edge in new.edges}
     lost = {edge: new.counterpart(edge) for edge in old.edges if edge not in pairs.values()}
+    unchanged = sum(_alike(edge, twin) for edge, twin in [*pairs.items(), *lost.items()])
     lines = _changes(new, old, pairs, measure, later=True)
     lines += _changes(old, new, lost, measure, later=False)
     lines.sort(
         key=lambda c: (c.sparse, _STATUSES.index(c.status), -abs(c.jump_after - c.jump_before))
     )
-    return tuple(lines), len(pairs) + len(lost) - len(lines)
+    return tuple(lines), unchanged
 
 
 def _changes(
     side: _Side, other: _Side, pairs: dict[Edge, Edge | None], measure: Measure, later: bool
 ) -> list[CliffChange]:
-    edges = [edge for edge, twin in pairs.items() if not (twin and _alike(edge.jump, twin.jump))]
+    edges = with_few_sparse([edge for edge, twin in pairs.items() if not _alike(edge, twin)])
     lines = []
     for edge, cliff in zip(edges, described(side.study, edges, measure), strict=True):
         twin = pairs[edge]
@@ -102,8 +110,8 @@ def _near(first: Window, second: Window) -> bool:
     return same and first.start <= second.end and second.start <= first.end
 
 
-def _alike(first: float, second: float) -> bool:
-    return max(first, second) <= _SAME_SIZE * min(first, second)
+def _alike(edge: Edge, twin: Edge | None) -> bool:
+    return twin is not None and 1 / _SAME_SIZE <= edge.jump / twin.jump <= _SAME_SIZE
 
 
 def _summed_jump(measure: Measure, curves: Curves) -> float:

@@ -8,17 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sens_widgets.methods.ranking import diagrams
 from sens_widgets.models.outputs import Measure
-from sens_widgets.sweep.changes import change
+from sens_widgets.sweep.changes import change, step_sums
 from sens_widgets.sweep.engine import Crossings, Curves, Request
 from sens_widgets.sweep.sweeper import Job, Sweeper
 from sens_widgets.table.columns import Column
 from sens_widgets.table.grids import Grid
+from sens_widgets.table.table import Table
 
 STEEPNESS = 6.0  # a cliff's window, in median steps of its surroundings
 _SURROUNDING_STEPS = 10
 _SUPPRESSED_STEPS = 4
+_SPARSE = 0.01  # of the reference, on one side
 _PARTS = 8  # each round of narrowing cuts a range into so many
 _NARROW_ENOUGH = 1e-6  # of the feature's range
 
@@ -29,7 +30,7 @@ class Window(NamedTuple):
     column: Column
     start: float
     end: float
-    size: float  # the sum of both steps
+    size: float  # the mean absolute change from start to end
     background: float  # what a typical step of the surroundings would hold at this width
 
     def stands_out(self, min_jump: float, steepness: float = STEEPNESS) -> bool:
@@ -44,6 +45,7 @@ class Edge:
     start: float
     end: float
     jump: float
+    sparse: bool = False
 
     @property
     def column(self) -> Column:
@@ -55,14 +57,31 @@ class Edge:
 
 
 def find_windows(sweeper: Sweeper, grids: Sequence[Grid], measure: Measure) -> tuple[Window, ...]:
-    values = {grid: steps for grid, steps, _ in diagrams(sweeper, grids, measure)}
-    return tuple(window for grid in grids for window in _windows(grid, values[grid]))
+    groups = sweeper.engine.together(grids)
+    means = sweeper.means(
+        [Job((Request(g),), partial(_steps_and_windows, measure)) for g in groups]
+    )
+    found = {
+        grid: _windows(grid, steps[: len(grid) - 1], sizes[: len(grid) - 2])
+        for group, both in zip(groups, means, strict=True)
+        for grid, steps, sizes in zip(group, *both, strict=True)
+    }
+    return tuple(window for grid in grids for window in found[grid])
 
 
-def _windows(grid: Grid, values: np.ndarray) -> list[Window]:
+def _steps_and_windows(measure: Measure, curves: Curves) -> np.ndarray:
+    """The summed change from each point to the next, and to the one after that."""
+    sums = step_sums(curves.values, measure)
+    for first in (0, 1):
+        every_other = np.ascontiguousarray(curves.values[:, :, first::2])
+        sums[1, :, first:-1:2] = step_sums(every_other, measure)[0]
+    return sums
+
+
+def _windows(grid: Grid, values: np.ndarray, sizes: np.ndarray) -> list[Window]:
     if len(values) < 3:  # nothing surrounds the window
         return []
-    points, sizes = grid.positions, values[:-1] + values[1:]
+    points = grid.positions
     # Slopes, since the steps of a quantile grid differ in width.
     slopes = np.pad(values / np.diff(points), _SURROUNDING_STEPS, constant_values=np.nan)
     around = sliding_window_view(slopes, _SURROUNDING_STEPS)
@@ -104,7 +123,15 @@ def narrowed(
                 < old.end - old.start
             ):
                 unsettled.append(window)
-    return [edge for edge in edges.values() if edge.jump > 0 and not _is_a_steep_end(edge)]
+    kept = (edge for edge in edges.values() if edge.jump > 0 and not _is_a_steep_end(edge))
+    return [replace(edge, sparse=_is_sparse(sweeper.table, edge)) for edge in kept]
+
+
+def place_text(column: Column, start: float, end: float) -> str:
+    """A range for a reader; one number where it is too narrow to matter."""
+    span = (column.high - column.low) / 1000
+    first, last = column.text(start, span), column.text(end, span)
+    return first if first == last else f"{first} to {last}"
 
 
 def evenly(column: Column, start: float, end: float, steps: int) -> Grid:
@@ -141,6 +168,13 @@ def _at_thresholds(edge: Edge, crossings: Crossings | None) -> Edge:
     return replace(
         edge, start=max(crossings.before[first], edge.start), end=crossings.after[last - 1]
     )
+
+
+def _is_sparse(table: Table, edge: Edge) -> bool:
+    seen = table.reference_positions(edge.column)
+    middle = edge.start + (edge.end - edge.start) / 2
+    sides = np.count_nonzero(seen <= middle), np.count_nonzero(seen > middle)
+    return bool(min(sides) < _SPARSE * sum(sides))
 
 
 def _is_a_steep_end(edge: Edge) -> bool:

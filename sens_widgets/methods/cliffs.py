@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.charts.records import Chart
-from sens_widgets.methods.cliff_search import Edge, Window, find_windows, narrowed
+from sens_widgets.methods.cliff_search import Edge, Window, find_windows, narrowed, place_text
 from sens_widgets.methods.listed import Listed, counted, frame_of, percent
 from sens_widgets.methods.pictures.lists import cliffs_chart
 from sens_widgets.methods.probes import in_whole_steps, scale_of, user_value
@@ -23,10 +23,9 @@ from sens_widgets.sweep.engine import Curves
 from sens_widgets.sweep.sweeper import Job
 from sens_widgets.table.columns import Column, number_text
 from sens_widgets.table.grids import make_grid
-from sens_widgets.table.table import Table
 
 _DEFAULT_JUMP = 0.25  # of the predictions' standard deviation
-_SPARSE = 0.01
+_MOST_SPARSE = 3
 
 
 class Cliff(NamedTuple):
@@ -48,7 +47,8 @@ class Cliffs(Listed[Cliff]):
     """The largest jump first, but the sparse ones last."""
 
     min_jump: float
-    n_found: int  # before the list was cut to `top`
+    n_found: int  # listed or not
+    n_sparse: int
 
     def to_frame(self) -> pd.DataFrame:
         return frame_of(self.lines, Cliff, "rule")
@@ -59,8 +59,13 @@ class Cliffs(Listed[Cliff]):
     def _finding(self) -> str:
         if not self.lines:
             least = number_text(self.min_jump)
-            return f"No cliff: the {self.measured} has no sudden jump of {least} or more."
-        return f"{counted(self.n_found, 'cliff')}. {self.lines[0].sentence}"
+            return f"No cliff: there is no sudden jump of {least} or more in the {self.measured}."
+        found = counted(self.n_found, "cliff")
+        if self.n_sparse and self.n_found > 1:
+            found += f", {self.n_sparse:,} of them where data are sparse"
+        if len(self.lines) < self.n_found:
+            found += f"; the list has {len(self.lines):,}"
+        return f"{found}. {self.lines[0].sentence}"
 
 
 def cliffs(
@@ -73,10 +78,25 @@ def cliffs(
 ) -> Cliffs:
     least = default_jump(study, measure) if min_jump is None else min_jump
     edges = find_edges(study, windows, least, measure)
-    lines = described(study, edges[:top], measure)
+    named = origin.positional[0] is not None
+    listed = edges if named else with_few_sparse(edges)
     return Cliffs(
-        origin=origin, lines=lines, measured=measure.name, min_jump=least, n_found=len(edges)
+        origin=origin,
+        lines=described(study, listed[:top], measure),
+        measured=measure.name,
+        min_jump=least,
+        n_found=len(edges),
+        n_sparse=sum(edge.sparse for edge in edges),
     )
+
+
+def with_few_sparse(edges: Sequence[Edge]) -> list[Edge]:
+    """The first few sparse cliffs, one for each feature: a forest has one beside every outlier."""
+    sparse: dict[Hashable, Edge] = {}
+    for edge in edges:
+        if edge.sparse and len(sparse) < _MOST_SPARSE:
+            sparse.setdefault(edge.column.name, edge)
+    return [*(edge for edge in edges if not edge.sparse), *sparse.values()]
 
 
 def default_jump(study: Study, measure: Measure) -> float:
@@ -103,14 +123,7 @@ def find_edges(
 ) -> list[Edge]:
     steep = [window for window in windows if window.stands_out(min_jump)]
     edges = narrowed(study.sweeper, steep, min_jump, measure)
-    return sorted(edges, key=lambda edge: (is_sparse(study.sweeper.table, edge), -edge.jump))
-
-
-def is_sparse(table: Table, edge: Edge) -> bool:
-    seen = table.reference_positions(edge.column)
-    middle = edge.start + (edge.end - edge.start) / 2
-    sides = np.count_nonzero(seen <= middle), np.count_nonzero(seen > middle)
-    return bool(min(sides) < _SPARSE * len(seen))
+    return sorted(edges, key=lambda edge: (edge.sparse, -edge.jump))
 
 
 def described(study: Study, edges: Sequence[Edge], measure: Measure) -> tuple[Cliff, ...]:
@@ -132,8 +145,8 @@ def described(study: Study, edges: Sequence[Edge], measure: Measure) -> tuple[Cl
         line = Cliff(
             column.name, user_value(column, edge.start), user_value(column, edge.end),
             float(edge.jump), float(share), float(flips) if sweeper.outputs.classifies else np.nan,
-            float(subgroups.share_of_rows(plausible)[0]), is_sparse(table, edge),
-            finder.rule(hit, without=column.name), _place(edge), "",
+            float(subgroups.share_of_rows(plausible)[0]), edge.sparse,
+            finder.rule(hit, without=column.name), place_text(column, edge.start, edge.end), "",
         )  # fmt: skip
         lines.append(line._replace(sentence=_sentence(line, moved / share, measure.name)))
     return tuple(lines)
@@ -151,18 +164,11 @@ def _effects(measure: Measure, jump: float, curves: Curves) -> np.ndarray:
     return np.array([np.count_nonzero(hit), changes[hit].sum(), flips])
 
 
-def _place(edge: Edge) -> str:
-    column = edge.column
-    span = (column.high - column.low) / 1000
-    start, end = column.text(edge.start, span), column.text(edge.end, span)
-    return start if start == end else f"{start} to {end}"
-
-
 def _sentence(line: Cliff, moved: float, measured: str) -> str:
     verb = "jump" if measured.endswith(("probabilities", "scores")) else "jumps"
     text = (
         f"At {line.feature} {line.place} the {measured} {verb} by {number_text(moved)} "
-        f"for {percent(line.share)} of the rows"
+        f"for {'every row' if line.share == 1 else f'{percent(line.share)} of the rows'}"
     )
     text += f", those with {line.rule}" if line.rule else ""
     text += f", and {percent(line.flips)} of all decisions flip." if line.flips > 0 else "."

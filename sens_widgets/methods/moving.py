@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.charts.records import Chart
-from sens_widgets.methods.cliff_search import evenly
+from sens_widgets.methods.cliff_search import evenly, place_text
 from sens_widgets.methods.listed import Listed, frame_of
+from sens_widgets.methods.pictures.axes import is_stepwise
 from sens_widgets.methods.pictures.rows import moving_chart
 from sens_widgets.methods.probes import row_labels, scale_of, shown_name, shown_outputs
 from sens_widgets.methods.result import Origin
@@ -47,8 +48,8 @@ class MovingRows(Listed[MovingRow]):
         return moving_chart(self)
 
     def _finding(self) -> str:
-        start, *_, end = self.points.labels
-        crossing = f"As {self.points.column.name} goes from {start} to {end}"
+        column, (start, end) = self.points.column, self.points.positions[[0, -1]]
+        crossing = f"Across {column.name} {place_text(column, start, end)}"
         if not self.lines:
             return f"{crossing}, no row moves."
         most = self.lines[0]
@@ -57,9 +58,9 @@ class MovingRows(Listed[MovingRow]):
 
 def moving_rows(study: Study, ends: Grid, top: int, measure: Measure, origin: Origin) -> MovingRows:
     sweeper, column = study.sweeper, ends.column
-    grid = evenly(column, *ends.positions[[0, -1]], _STEPS) if column.ordered else ends
-    if column.two_valued:
-        grid = ends
+    grid = (
+        evenly(column, ends.positions[0], ends.positions[1], _STEPS) if is_stepwise(ends) else ends
+    )
     travel = np.empty(sweeper.n_rows)
     for _, rows, block in sweeper.blocks([Job((Request((grid,)),), partial(_travel, measure))]):
         travel[rows] = block

@@ -1,0 +1,144 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+import sens_widgets as sw
+from tests import oracle
+from tests.answers import planted
+
+PLACES = [(0, 0.13), (1, 0.5), (2, 0.617), (3, 0.88)]
+
+
+@pytest.mark.parametrize("form", ["function", "forest"])
+@pytest.mark.parametrize(("seed", "place"), PLACES)
+def test_planted_cliffs_are_found_once_in_place_with_their_rules(form, seed, place):
+    def model(x):
+        some = 4.0 * (x.x0 > place) * (x.x1 > 0.6) * (x.region != 1)
+        return planted.smooth(x) + some + 1.5 * (x.x2 > 1 - place)
+
+    found = planted.analysis_of(model, form, seed).cliffs()
+    by_feature = {cliff.feature: cliff for cliff in found.lines}
+    assert len(by_feature) == len(found.lines) and "x3" not in by_feature
+    slack = 1e-6 if form == "function" else 0.015
+    for feature, where in (("x0", place), ("x2", 1 - place)):
+        cliff = by_feature[feature]
+        assert where - slack <= cliff.start < cliff.end <= where + slack
+        assert cliff.support == 1 and not cliff.sparse and np.isnan(cliff.flips)
+    assert by_feature["x2"].rule == "" and by_feature["x2"].share > 0.95
+    first, second = sorted(by_feature["x0"].rule.split(" and "))
+    assert first == "region ≠ 1"
+    assert float(re.fullmatch(r"x1 > (.*)", second)[1]) == pytest.approx(0.6, abs=0.03)
+    assert by_feature["x0"].share == pytest.approx(0.4 * 2 / 3, abs=0.06)
+
+
+@pytest.mark.parametrize("grid", ["uniform", "quantile"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        planted.smooth,
+        lambda x: np.sqrt(x.x0),
+        lambda x: np.log(x.x0 + 0.005),
+        lambda x: np.exp(12 * x.x0),
+        lambda x: np.maximum(x.x0 - 0.93, 0),
+        lambda x: np.exp(-((x.x0 - 0.4) ** 2) / 0.005),
+        lambda x: np.sin(25 * x.x0),
+        lambda x: 1 / (1 + np.exp(-25 * (x.x0 - 0.5))),
+        lambda x: 0 * x.x0 + 1e6,
+    ],
+)
+def test_a_smooth_function_has_none(shape, grid):
+    found = planted.analysis_of(shape, "function", 0).cliffs(grid=grid)
+    assert found.lines == () and found.summary.startswith("No cliff")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_forest_fitted_to_a_smooth_function_has_at_most_one(seed):
+    assert planted.analysis_of(planted.smooth, "forest", seed).cliffs().n_found <= 1
+
+
+def test_the_wide_steps_of_a_quantile_grid_are_no_cliffs():
+    X = pd.DataFrame({"a": np.random.default_rng(0).standard_t(2, 2000)})
+    assert sw.Analysis(lambda x: x.a, X).cliffs(grid="quantile").lines == ()
+
+
+@pytest.mark.parametrize("engine", ["tree", "batched"])
+@pytest.mark.parametrize("output", [None, 2])
+def test_the_numbers_of_a_classifier_are_those_of_its_own_predictions(engine, output):
+    X = planted.rows(600, 0)
+    y = np.where(X.x0 > 0.4, 1 + (X.x1 > 0.3), 0)
+    model = RandomForestClassifier(9, max_features=None, random_state=0).fit(X, y)
+    X = planted.rows(200, 1)
+    found = sw.Analysis(model, X, engine=engine).cliffs(output=output)
+    assert [cliff.feature for cliff in found.lines] == ["x0", "x1"]
+    for cliff in found.lines:
+        ends = [cliff.start, cliff.end]
+        swept = oracle.curves(model.predict_proba, X, cliff.feature, ends)
+        changes = np.array([oracle.change(*c) for c in swept[..., slice(output, None)]])
+        decisions = oracle.curves(model.predict, X, cliff.feature, ends)
+        assert cliff.jump == pytest.approx(changes.mean())
+        assert cliff.share == pytest.approx(np.mean(changes >= changes.mean() / 2))
+        assert cliff.flips == pytest.approx(np.mean(decisions[:, 0] != decisions[:, 1]))
+
+
+def test_every_ordered_kind_has_cliffs_and_flags_and_categories_have_none():
+    X, day = planted.messy(), pd.Timestamp("2021-03-01", tz="CET")
+
+    def model(x):
+        steps = [x.income > 41_200, x.tiny > 4e-11, x.age >= 65, x.visits.fillna(0) > 100]
+        steps += [x.hour >= 7, x.grade >= "f", x.joined >= day, x.member, x.town == "S"]
+        return sum(np.asarray(step, float) for step in steps)
+
+    result = sw.Analysis(model, X).cliffs()
+    found = {cliff.feature: cliff for cliff in result.lines}
+    assert len(result.to_frame()) == 7 and set(found) == set(X) - {"member", "town"}
+    assert all(cliff.jump == 1 and cliff.share == 1 for cliff in found.values())
+    exact = {"age": (64, 65), "visits": (100, 101), "hour": (6, 7), "grade": ("e", "f")}
+    assert {name: found[name][1:3] for name in exact} == exact
+    assert found["joined"].start < day <= found["joined"].end < day + pd.Timedelta("5min")
+    assert found["tiny"].start == pytest.approx(4e-11, rel=1e-5, abs=0)
+    assert found["income"].place == "41,200"
+
+
+@pytest.mark.parametrize(
+    ("hit", "rule"),
+    [
+        (lambda x: x.age < 30, "age ≤ 29"),
+        (lambda x: x.town == "S", "town = S"),
+        (lambda x: x.town.isin(["S", "W"]), "town in (S, W)"),
+        (lambda x: x.town.isna(), "town = (missing)"),
+        (lambda x: x.member, "member = True"),
+        (lambda x: x.visits.isna(), "visits is missing"),
+        (lambda x: x.grade > "c", "grade > c"),
+        (lambda x: (x.hour > 5) & (x.hour < 12), "hour ≤ 11 and hour > 5"),
+        (lambda x: (x.hour > 17) | (x.town == "N"), "hour > 17 or town = N"),
+        (lambda x: np.sin(x.visits.fillna(0) * 977.0 + x.age * 31.0) > 0, ""),
+    ],
+)
+def test_rules_name_the_rows_in_the_users_terms_or_are_withheld(hit, rule):
+    analysis = sw.Analysis(
+        lambda x: (x.income > 5e4) * np.asarray(hit(x), float), planted.messy(1500)
+    )
+    [cliff] = analysis.cliffs("income", min_jump=0.05).lines
+    assert sorted(re.split(" (and|or) ", cliff.rule)) == sorted(re.split(" (and|or) ", rule))
+
+
+def test_a_cliff_that_only_impossible_rows_cross_has_little_support():
+    X = planted.rows(2000, 0).assign(x1=lambda x: x.x0 + 0.02 * x.x1)
+    found = sw.Analysis(lambda x: 1.0 * (x.x0 > 0.5) + (x.x2 > 0.5), X).cliffs().to_frame()
+    support = found.set_index("feature").support
+    assert support["x0"] < 0.15 and support["x2"] == 1
+
+
+def test_sparse_cliffs_come_last_and_few_unless_their_feature_is_named():
+    X = planted.rows(1000, 0)
+    X.loc[0, "x0"] = 100
+    analysis = sw.Analysis(lambda x: 9 * (x.x0 // 20) + (x.x1 > 0.5), X)
+    found = analysis.cliffs(min_jump=0.5)
+    assert [(c.feature, c.sparse) for c in found.lines] == [("x1", False), ("x0", True)]
+    assert found.summary.startswith("6 cliffs, 5 of them where data are sparse; the list has 2.")
+    assert len(analysis.cliffs("x0").lines) == 5
+    assert len(analysis.cliffs("x0", top=2).lines) == 2
+    assert analysis.cliffs(min_jump=9.5).lines == ()

@@ -1,0 +1,79 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+
+import sens_widgets as sw
+from tests.answers import planted
+
+
+def stepped(**steps):
+    return lambda x: planted.smooth(x) + sum(h * (x[name] > at) for name, (at, h) in steps.items())
+
+
+@pytest.mark.parametrize("form", ["function", "forest"])
+@pytest.mark.parametrize(("seed", "place"), [(0, 0.21), (1, 0.55), (2, 0.9)])
+def test_a_retrained_models_new_cliff_is_added(form, seed, place):
+    old, new = stepped(x1=(0.4, 2)), stepped(x1=(0.4, 2), x2=(place, 1.5))
+    if form == "forest":
+        old, new = planted.forest_of(old, seed), planted.forest_of(new, seed + 10)
+    before, after = (sw.Analysis(model, planted.rows(300, seed)) for model in (old, new))
+    found = sw.compare(before, after)
+    [added] = found.lines
+    assert (added.feature, added.status, found.n_unchanged) == ("x2", "added", 1)
+    assert place - 0.015 < added.start < added.end < place + 0.015
+    assert added.jump_before < 0.05 and added.jump_after == pytest.approx(1.5, abs=0.25)
+    [removed] = sw.compare(after, before).lines
+    assert removed[:6] == (*added[:3], "removed", added.jump_after, added.jump_before)
+    for when, analysis in (("before", before), ("after", after)):
+        expected = analysis.ranking().to_frame().loc[list(found.features), ["total", "peak"]]
+        np.testing.assert_array_equal(found.to_frame().filter(like=when), expected)
+
+
+def test_a_cliff_that_grew_moved_or_only_just_appeared():
+    X = planted.rows(200, 0)
+    before = sw.Analysis(stepped(x0=(0.5, 1), x1=(0.3, 1)), X)
+    after = sw.Analysis(stepped(x0=(0.5, 2), x1=(0.7, 1)), X)
+    found = sw.compare(before, after).cliffs
+    assert found[["feature", "status"]].to_numpy().tolist() == [
+        ["x1", "added"], ["x0", "changed"], ["x1", "removed"],
+    ]  # fmt: skip
+    np.testing.assert_allclose(found.filter(like="jump"), [[0, 1], [1, 2], [1, 0]], atol=1e-5)
+    low, high = (sw.Analysis(lambda x, h=h: x.x0 + h * (x.x1 > 0.5), X) for h in (0.07, 0.08))
+    assert (low.cliffs().n_found, high.cliffs().n_found) == (0, 1)
+    assert sw.compare(low, high).lines == ()
+
+
+def test_both_models_follow_the_later_ones_grids():
+    X = planted.rows(100, 0)
+    before = sw.Analysis(lambda x: 2 * x.x0, X, reference=X.assign(x0=5 * X.x0))
+    own = before.ranking().total[0]
+    found = sw.compare(before, sw.Analysis(lambda x: 2 * x.x0, X)).to_frame()
+    assert found.total_before["x0"] == found.total_after["x0"] == pytest.approx(own / 5)
+    assert before.ranking().total[0] == own
+
+
+def test_samples_other_dtypes_and_other_columns_compare():
+    X = planted.messy()
+    before = sw.Analysis(lambda x: 0.01 * x.hour, X.drop(columns="age"))
+    after = sw.Analysis(lambda x: 1.0 * (x.age > 40), X.astype({"town": "category"}))
+    found = sw.compare(before.sample(50), after.sample(50))
+    assert found.lines[0][:6] == ("age", 40, 41, "added", 0, 1)
+    assert np.isnan(found.to_frame().total_before["age"]) and "50 of 300 rows" in found.summary
+    assert found.code == "sw.compare(before, after, rho=100)"
+
+
+def test_other_rows_or_outputs_are_refused():
+    X = planted.rows(50, 0)
+    first = sw.Analysis(planted.smooth, X)
+    classifier = DummyClassifier().fit(X, X.region)
+    for other, cause in [
+        (sw.Analysis(planted.smooth, X[:40]), "different rows: 50 before and 40 after"),
+        (sw.Analysis(planted.smooth, X.assign(x3=X.x3[::-1].to_numpy())), "values of 'x3' differ"),
+        (sw.Analysis(lambda x: x.z, pd.DataFrame({"z": X.x0})), "share no column"),
+        (sw.Analysis(classifier, X), "different outputs"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            sw.compare(first, other)
+    with pytest.raises(TypeError, match="after must be an Analysis; got a DummyClassifier"):
+        sw.compare(first, classifier)
