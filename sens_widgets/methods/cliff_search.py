@@ -57,6 +57,8 @@ class Edge:
 
 
 def find_windows(sweeper: Sweeper, grids: Sequence[Grid], measure: Measure) -> tuple[Window, ...]:
+    if not grids:
+        return ()
     groups = sweeper.engine.together(grids)
     means = sweeper.means(
         [Job((Request(g),), partial(_steps_and_windows, measure)) for g in groups]

@@ -21,8 +21,9 @@ from sens_widgets.models.outputs import Measure
 from sens_widgets.sweep.changes import change
 from sens_widgets.sweep.engine import Curves
 from sens_widgets.sweep.sweeper import Job
+from sens_widgets.table.checks import one_of
 from sens_widgets.table.columns import Column, number_text
-from sens_widgets.table.grids import make_grid
+from sens_widgets.table.grids import SPACINGS, make_grid
 
 _DEFAULT_JUMP = 0.25  # of the predictions' standard deviation
 _MOST_SPARSE = 3
@@ -110,7 +111,7 @@ def windows_of(
     """The one costly step, kept so that other settings and comparisons share it."""
     table = study.sweeper.table
     # Between whole numbers a tree is flat, which would make each of its steps stand out.
-    if isinstance(grid, str):
+    if isinstance(grid, str) and one_of("grid", grid, SPACINGS):
         columns = [in_whole_steps(table, column) for column in columns]
     grids = [make_grid(table, column, rho, grid) for column in columns if column.has_peak]
     digest = blake2b(b"".join(repr(g.column.name).encode() + g.positions.tobytes() for g in grids))

@@ -76,7 +76,7 @@ def _all_moves(sweeper: Sweeper, budgets: Sequence[Budget], own: Own) -> Iterato
                 unknown.append(feature)
             else:
                 jobs += [(feature, job) for job in _exact_jobs(sweeper, budget, crossings, own)]
-        for number, rows, found in sweeper.blocks([job for _, job in jobs]):
+        for number, rows, found in sweeper.blocks([job for _, job in jobs]) if jobs else ():
             yield Moves(jobs[number][0], every_row[rows], *found)
     yield from _tried_moves(sweeper, budgets, unknown, own)
 

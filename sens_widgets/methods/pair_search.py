@@ -51,6 +51,8 @@ def measured_pairs(
     study: Study, chosen: Sequence[Ordered], effort: Effort, measure: Measure
 ) -> np.ndarray:
     """Each pair's strength and interaction: (pairs, 2)."""
+    if not chosen:
+        return np.empty((0, 2))
     sweeper = study.sweeper
     if effort.rows is not None:
         sweeper = study.sample(effort.rows, study.name).sweeper
