@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         from sens_widgets.app import commands  # not before now, so that --help is instant
 
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), commands.progress():
             warnings.showwarning = lambda message, *_, **__: commands.tell(f"Warning: {message}")
             getattr(commands, arguments.command)(arguments)
     except KeyboardInterrupt:

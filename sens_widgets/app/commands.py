@@ -4,6 +4,7 @@ import hashlib
 import shlex
 import sys
 from argparse import Namespace
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from sens_widgets import datasets
 from sens_widgets.report.saving import check_destination
+from sens_widgets.sweep.progress import watching
 from sens_widgets.table.export import to_csv
 
 if TYPE_CHECKING:
@@ -20,6 +22,11 @@ if TYPE_CHECKING:
 def tell(message: str) -> None:
     """One line on standard error, which leaves standard output to the result."""
     print(*message.split(), file=sys.stderr)
+
+
+def progress() -> AbstractContextManager[None]:
+    """Progress bars are for a terminal; they would flood a log."""
+    return nullcontext() if sys.stderr.isatty() else watching(lambda done, total: None)
 
 
 def demo(arguments: Namespace) -> None:

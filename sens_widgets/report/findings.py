@@ -28,6 +28,10 @@ class Diagram:
     plausible: Sensitivity
     before: Sensitivity | None
 
+    @property
+    def plausible_share(self) -> float:
+        return round(self.plausible.total / self.whole.total, 9) if self.whole.total else 1.0
+
     def chart(self) -> Chart:
         return self.whole.chart(self.before, self.plausible.support)
 

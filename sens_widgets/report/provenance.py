@@ -32,7 +32,9 @@ def script(analysis: Analysis, against: Analysis | None, found: Findings) -> str
     lines = ["import sens_widgets as sw", "", f"analysis = {_binding(analysis, 'model', capped)}"]
     if against is not None:
         lines.append(f"before, after = {_binding(against, 'earlier_model', capped)}, analysis")
-    return "\n".join([*lines, *(result.code for result in found.results)])
+    lines += [result.code for result in found.results]
+    lines += [d.before.code.replace("analysis", "before", 1) for d in found.diagrams if d.before]
+    return "\n".join(lines)
 
 
 def _binding(analysis: Analysis, model: str, capped: bool) -> str:

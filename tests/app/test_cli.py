@@ -1,3 +1,4 @@
+import hashlib
 import io
 import socket
 import subprocess
@@ -174,3 +175,30 @@ def test_penguins_work_as_they_are(data_file, rank):
     ranking, told = rank(str(data_file("penguins.csv")), "--response", "Species")
     assert ranking.index[0] == "bill_length_mm"
     assert "accuracy" in told
+
+
+def test_a_row_without_a_response_leaves_no_trace(table, rank):
+    table.assign(count=np.arange(90) * 7 % 31).to_csv("data.csv", index=False)
+    clean, _ = rank("data.csv", "--response", "y")
+    with open("data.csv", "a") as file:
+        file.write("-,-,-,-,-\n")
+    ranking, told = rank("data.csv", "--response", "y")
+    pd.testing.assert_frame_equal(ranking, clean)
+    assert "Left out 1 of 91 rows" in told
+
+
+def test_counts_with_a_gap_step_by_whole_numbers(table, rank):
+    table.assign(count=[None, *np.arange(89) % 31]).to_csv("data.csv", index=False)
+    assert rank("data.csv", "--response", "y")[0].loc["count", "steps"] == 30
+
+
+def test_report_compares_and_names_its_inputs_but_not_their_folder(table, tmp_path):
+    joblib.dump(linear(table), "new.pkl")
+    joblib.dump(LinearRegression().fit(table[["a"]], table["y"]), "old.pkl")
+    data = tmp_path / "data.csv"
+    assert main(["report", str(data), "--model=new.pkl", "--against=old.pkl", "-o=r.html"]) == 0
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "sens-widgets report data.csv --model new.pkl --against old.pkl" in page
+    assert hashlib.sha256(data.read_bytes()).hexdigest() in page
+    assert "Comparison with the earlier model" in page
+    assert str(tmp_path) not in page
