@@ -159,7 +159,8 @@ def _same_values(first: pd.Series, second: pd.Series) -> bool:
     """One model may take categories where the other takes text, or float32 for float64."""
     if first.dtype.kind == second.dtype.kind == "f":
         kind = f"float{8 * min(first.dtype.itemsize, second.dtype.itemsize)}"
-        return np.array_equal(*(c.to_numpy(kind, na_value=np.nan) for c in (first, second)), True)
+        old, new = (cells.to_numpy(kind, na_value=np.nan) for cells in (first, second))
+        return np.array_equal(old, new, equal_nan=True)
     gaps = first.isna()
     return gaps.equals(second.isna()) and first[~gaps].tolist() == second[~gaps].tolist()
 

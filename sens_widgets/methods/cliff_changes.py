@@ -10,12 +10,12 @@ from sens_widgets.methods.cliffs import (
     default_jump,
     described,
     find_edges,
+    jumps_across,
     windows_of,
     with_few_sparse,
 )
 from sens_widgets.methods.study import Study
 from sens_widgets.models.outputs import Measure
-from sens_widgets.sweep.changes import change
 from sens_widgets.sweep.engine import Curves
 from sens_widgets.sweep.sweeper import Job
 from sens_widgets.table.columns import number_text
@@ -115,7 +115,7 @@ def _alike(edge: Edge, twin: Edge | None) -> bool:
 
 
 def _summed_jump(measure: Measure, curves: Curves) -> float:
-    return change(curves.values[:, 0, 0], curves.values[:, 0, 1], measure).sum()
+    return jumps_across(measure, curves).sum()
 
 
 def _sentence(cliff: Cliff, status: str, before: float, after: float) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sens_widgets.models.outputs import Measure
 from sens_widgets.sweep.changes import change, step_sums
@@ -17,7 +17,7 @@ from sens_widgets.table.grids import Grid
 from sens_widgets.table.table import Table
 
 STEEPNESS = 6.0  # a cliff's window, in median steps of its surroundings
-_SURROUNDING_STEPS = 10
+_AROUND = 10  # steps on each side
 _SUPPRESSED_STEPS = 4
 _SPARSE = 0.01  # of the reference, on one side
 _PARTS = 8  # each round of narrowing cuts a range into so many
@@ -85,22 +85,21 @@ def _windows(grid: Grid, values: np.ndarray, sizes: np.ndarray) -> list[Window]:
         return []
     points = grid.positions
     # Slopes, since the steps of a quantile grid differ in width.
-    slopes = np.pad(values / np.diff(points), _SURROUNDING_STEPS, constant_values=np.nan)
-    around = sliding_window_view(slopes, _SURROUNDING_STEPS)
+    slopes = (values / np.diff(points)).tolist()
     free, found = sizes > 0, []
     for at in np.argsort(-sizes, kind="stable").tolist():
         if free[at]:
             free[max(at - _SUPPRESSED_STEPS - 1, 0) : at + _SUPPRESSED_STEPS + 2] = False
             start, end = points[at], points[at + 2]
-            slope = _typical(around[at], around[at + _SURROUNDING_STEPS + 2])
+            slope = _typical(slopes[max(at - _AROUND, 0) : at], slopes[at + 2 : at + 2 + _AROUND])
             found.append(Window(grid.column, start, end, sizes[at], slope * (end - start) / 2))
     return found
 
 
-def _typical(before: np.ndarray, after: np.ndarray) -> float:
-    both = np.sort(np.concatenate([before, after]))
-    count = np.count_nonzero(both == both)
-    return (both[(count - 1) // 2] + both[count // 2]) / 2
+def _typical(before: list[float], after: list[float]) -> float:
+    """The median slope around; but a ramp that starts near the range's end must not hide in it."""
+    steeper = max(median(side) for side in (before, after) if side)
+    return max(median(before + after), steeper / 2)
 
 
 def narrowed(

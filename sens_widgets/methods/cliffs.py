@@ -27,6 +27,7 @@ from sens_widgets.table.grids import SPACINGS, make_grid
 
 _DEFAULT_JUMP = 0.25  # of the predictions' standard deviation
 _MOST_SPARSE = 3
+_NEARLY_ALL = 0.85
 
 
 class Cliff(NamedTuple):
@@ -134,44 +135,62 @@ def described(study: Study, edges: Sequence[Edge], measure: Measure) -> tuple[Cl
     finder = RuleFinder(table, study.random_state)
     subgroups_of = cache(lambda name: study.subgroups(table.column(name)))
     means = sweeper.means([Job((e.request,), partial(_effects, measure, e.jump)) for e in edges])
-    asked = sweeper.take(finder.rows)
-    hits = np.empty((len(edges), len(finder.rows)), bool)
-    jobs = [Job((edge.request,), partial(_hits, measure, edge.jump)) for edge in edges]
-    for number, rows, block in asked.blocks(jobs):
-        hits[number, rows] = block
+    sampled = np.empty((len(edges), len(finder.rows)))
+    jobs = [Job((edge.request,), partial(jumps_across, measure)) for edge in edges]
+    for number, rows, block in sweeper.take(finder.rows).blocks(jobs):
+        sampled[number, rows] = block
     lines = []
-    for edge, (share, moved, flips), hit in zip(edges, means, hits, strict=True):
+    for edge, (share, moved, flips), changes in zip(edges, means, sampled, strict=True):
+        rule, whose = _rule(finder, edge, changes)
         column, subgroups = edge.column, subgroups_of(edge.column.name)
         plausible = subgroups.overlaps(np.array([edge.start]), np.array([edge.end]))
         line = Cliff(
             column.name, user_value(column, edge.start), user_value(column, edge.end),
             float(edge.jump), float(share), float(flips) if sweeper.outputs.classifies else np.nan,
             float(subgroups.share_of_rows(plausible)[0]), edge.sparse,
-            finder.rule(hit, without=column.name), place_text(column, edge.start, edge.end), "",
+            rule, place_text(column, edge.start, edge.end), "",
         )  # fmt: skip
-        lines.append(line._replace(sentence=_sentence(line, moved / share, measure.name)))
+        lines.append(line._replace(sentence=_sentence(line, whose, moved / share, measure.name)))
     return tuple(lines)
 
 
-def _hits(measure: Measure, jump: float, curves: Curves) -> np.ndarray:
-    return change(curves.values[:, 0, 0], curves.values[:, 0, 1], measure) >= jump / 2
+def _rule(finder: RuleFinder, edge: Edge, changes: np.ndarray) -> tuple[str, str]:
+    """The rule, and the words that lead up to it.
+
+    Where few rows are hit, the mean jump is small and a forest's blur passes for a hit. So the
+    rule is first sought for the rows that move by at least half of their own group's mean.
+    """
+    hit = hardest = changes >= edge.jump / 2
+    while hardest.any():
+        harder = hardest & (changes >= changes[hardest].mean() / 2)
+        if (harder == hardest).all():
+            break
+        hardest = harder
+    if rule := finder.rule(hardest, without=edge.column.name):
+        return rule, "those" if hardest.sum() >= _NEARLY_ALL * hit.sum() else "above all those"
+    return finder.rule(hit, without=edge.column.name) if (hit != hardest).any() else "", "those"
+
+
+def jumps_across(measure: Measure, curves: Curves) -> np.ndarray:
+    """Each row's change across an edge."""
+    return change(curves.values[:, 0, 0], curves.values[:, 0, 1], measure)
 
 
 def _effects(measure: Measure, jump: float, curves: Curves) -> np.ndarray:
     """How many rows are hit, how far those move in all, and how many decisions change."""
-    changes = change(curves.values[:, 0, 0], curves.values[:, 0, 1], measure)
-    hit, decisions = _hits(measure, jump, curves), curves.decisions
+    changes = jumps_across(measure, curves)
+    hit, decisions = changes >= jump / 2, curves.decisions
     flips = 0 if decisions is None else np.count_nonzero(decisions[0, 0] != decisions[0, 1])
     return np.array([np.count_nonzero(hit), changes[hit].sum(), flips])
 
 
-def _sentence(line: Cliff, moved: float, measured: str) -> str:
+def _sentence(line: Cliff, whose: str, moved: float, measured: str) -> str:
     verb = "jump" if measured.endswith(("probabilities", "scores")) else "jumps"
     text = (
         f"At {line.feature} {line.place} the {measured} {verb} by {number_text(moved)} "
         f"for {'every row' if line.share == 1 else f'{percent(line.share)} of the rows'}"
     )
-    text += f", those with {line.rule}" if line.rule else ""
+    text += f", {whose} with {line.rule}" if line.rule else ""
     text += f", and {percent(line.flips)} of all decisions flip." if line.flips > 0 else "."
     if line.sparse:
         return f"{text} Under 1% of the data lie on one side of it."

@@ -19,6 +19,7 @@ _TRIED_EACH_WAY = 10
 _NEIGHBOURS = 128  # the fewest rows that share a grid
 _GRID_PREDICTIONS = 4096
 _BATCH_CELLS = 2_000_000
+_BATCH_PREDICTIONS = 200_000
 _BATCH_SECONDS = 0.5
 
 
@@ -120,7 +121,7 @@ def _tried_moves(
 ) -> Iterator[Moves]:
     """Without thresholds to go by, each row tries a fine grid of its own."""
     affordable = _BATCH_SECONDS / sweeper.engine.seconds_per_prediction
-    most = min(affordable, _BATCH_CELLS / sweeper.table.rows.shape[1])
+    most = min(affordable, _BATCH_PREDICTIONS, _BATCH_CELLS / sweeper.table.rows.shape[1])
     size = max(int(most) // (2 * _TRIED_EACH_WAY), 1)
     batches = [(feature, at) for feature in features for at in range(0, sweeper.n_rows, size)]
     for feature, at in tracked(batches, len(batches)):

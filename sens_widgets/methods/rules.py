@@ -92,7 +92,7 @@ class RuleFinder:
         # Rows outside `among` leave a run of equal cuts: any place in that gap will do.
         last = np.flatnonzero((counts[line, :-1] == counts[line, first]) & cuts[line])[-1]
         column = self._columns[self._ranged[line]]
-        place, text = _roundest(column, values[line, first], values[line, last + 1])
+        place, text = _roundest(column, *values[line, [first, last + 1]].tolist())
         seen = self._values[self._ranged[line]]
         if side:
             return Condition(f"{column.name} > {text}", seen > place, gain)

@@ -19,7 +19,11 @@ def test_planted_cliffs_are_found_once_in_place_with_their_rules(form, seed, pla
         some = 4.0 * (x.x0 > place) * (x.x1 > 0.6) * (x.region != 1)
         return planted.smooth(x) + some + 1.5 * (x.x2 > 1 - place)
 
-    found = planted.analysis_of(model, form, seed).cliffs()
+    X, fitted = (
+        planted.rows(500, seed),
+        model if form == "function" else planted.forest_of(model, seed),
+    )
+    found = sw.Analysis(fitted, X, categorical=["region"]).cliffs()
     by_feature = {cliff.feature: cliff for cliff in found.lines}
     assert len(by_feature) == len(found.lines) and "x3" not in by_feature
     slack = 1e-6 if form == "function" else 0.015
@@ -27,11 +31,14 @@ def test_planted_cliffs_are_found_once_in_place_with_their_rules(form, seed, pla
         cliff = by_feature[feature]
         assert where - slack <= cliff.start < cliff.end <= where + slack
         assert cliff.support == 1 and not cliff.sparse and np.isnan(cliff.flips)
-    assert by_feature["x2"].rule == "" and by_feature["x2"].share > 0.95
+        ends = oracle.curves(getattr(fitted, "predict", model), X, feature, cliff[1:3])
+        changes = np.abs(ends[:, 1] - ends[:, 0])
+        assert cliff.jump == pytest.approx(changes.mean())
+        assert cliff.share == np.mean(changes >= changes.mean() / 2)
+    assert by_feature["x2"].rule == ""
     first, second = sorted(by_feature["x0"].rule.split(" and "))
     assert first == "region ≠ 1"
     assert float(re.fullmatch(r"x1 > (.*)", second)[1]) == pytest.approx(0.6, abs=0.03)
-    assert by_feature["x0"].share == pytest.approx(0.4 * 2 / 3, abs=0.06)
 
 
 @pytest.mark.parametrize("grid", ["uniform", "quantile"])

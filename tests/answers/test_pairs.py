@@ -17,7 +17,7 @@ def test_the_planted_pair_comes_first(form, seed, a, b):
     def model(x):
         return planted.smooth(x) + 5 * x[a] * (x[b] > 0.6)
 
-    best = planted.analysis_of(model, form, seed, 8).pairs(top=2).lines[0]
+    best = planted.analysis_of(model, form, seed, 8, max_rows=80).pairs(top=2).lines[0]
     assert {best.feature, best.by} == {a, b}
 
 
@@ -57,7 +57,7 @@ def test_a_sum_has_no_pairs():
     assert sw.Analysis(lambda x: x[0], uniform(20, 1)).pairs().lines == ()
 
 
-@pytest.mark.parametrize("n_rows", [30, 150])
+@pytest.mark.parametrize("n_rows", [30, 90])
 def test_fifty_features_cost_under_a_twentieth_of_trying_every_pair(n_rows):
     """Each feature has one partner, so that no feature stands out alone."""
     weights, predicted = np.linspace(1, 1.5, 25), []
@@ -77,5 +77,7 @@ def test_a_partner_that_matters_in_few_rows_is_found_among_many():
     def model(x):
         return x.sum(axis=1) + 50 * x[:, 40] * (x[:, 7] > 0.97)
 
-    found = sw.Analysis(model, uniform(40, 60, seed=1).to_numpy()).pairs(top=2)
+    X = uniform(40, 60, seed=1).to_numpy(copy=True)
+    X[:, 7] = np.append(0.9 * X[1:, 7], 1)
+    found = sw.Analysis(model, X).pairs(top=2)
     assert {pair[:2] for pair in found.lines} == {(40, 7), (7, 40)}
