@@ -88,7 +88,8 @@ class _Job:
         parts = (vectors.predict(frame, self.scorer.hard) for frame in frames)
         predicted = vectors.stacked(parts, len(truth))
         if vectors.kind != "value":
-            truth, predicted = one_hot(truth, predicted, vectors.labels)
+            n_classes = len(vectors.labels)
+            truth, predicted = one_hot(truth, n_classes), padded(predicted, n_classes)
         mean = None if self.mean is None else np.tile(self.mean, (len(truth), 1))
         terms, losses = self.scorer.terms(truth, predicted, draws, mean, vectors.labels)
         both = np.hstack([terms[:, 0], losses])

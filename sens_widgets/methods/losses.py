@@ -1,6 +1,6 @@
 """Losses, and the true responses in the form that they read: numbers, or 1 for the true class."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from sens_widgets.models.failures import model_errors
 from sens_widgets.models.lineage import is_a
-from sens_widgets.models.vectors import Labels, padded, place_of
+from sens_widgets.models.vectors import Labels, place_of
 from sens_widgets.table.checks import listing
 
 _LEAST_PROBABILITY = 1e-15
@@ -122,7 +122,7 @@ def true_numbers(responses: Sequence[Any] | np.ndarray, n_outputs: int) -> np.nd
 def true_places(responses: Sequence[Any], labels: Labels) -> list[int]:
     """Each response's class. One that the model does not know is added to `labels`."""
     for label in responses:
-        if np.ndim(label) or label not in labels:
+        if not isinstance(label, Hashable) or label not in labels:
             check_label(label, labels)
             place_of(label, labels)
     return [labels[label] for label in responses]
@@ -137,8 +137,5 @@ def check_label(label: Any, labels: Labels) -> None:
         raise ValueError(f"y holds {label!r}, but the classes are {listing(labels)}.")
 
 
-def one_hot(places: Sequence[int] | np.ndarray, predicted: np.ndarray, labels: Labels) -> tuple:
-    """The truth, and the predictions with as many classes."""
-    truth = np.zeros((len(places), len(labels)))
-    truth[np.arange(len(places)), places] = 1.0
-    return truth, padded(predicted, len(labels))
+def one_hot(places: np.ndarray, n_classes: int) -> np.ndarray:
+    return np.equal.outer(places, np.arange(n_classes)).astype(float)

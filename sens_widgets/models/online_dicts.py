@@ -2,7 +2,9 @@
 
 import copy
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from inspect import ismethod
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,9 @@ from sens_widgets.models.lineage import is_a
 from sens_widgets.models.vectors import Labels, place_of
 
 Row = dict[Hashable, Any]
+
+_FEW_CLASSES = 16
+_CERTAIN = np.eye(_FEW_CLASSES)
 
 
 class DictModel:
@@ -65,11 +70,13 @@ class DictModel:
 
     def _chances(self, answers: list[Any]) -> np.ndarray:
         labels = self.labels
+        if type(answers[0]) is not dict and len(labels) <= _FEW_CLASSES:
+            with suppress(KeyError, TypeError):  # the usual case: all are known labels
+                return _CERTAIN.take([labels[answer] for answer in answers], 0)[:, : len(labels)]
         chances = [a if isinstance(a, dict) else self._as_chances(a) for a in answers]
-        for answer in chances:
-            if not answer.keys() <= labels.keys():
-                for label in answer:
-                    place_of(label, labels)
+        if not labels.keys() >= set().union(*chances):
+            for label in chain(*chances):
+                place_of(label, labels)
         flat = [answer.get(label, 0.0) for answer in chances for label in labels]
         return np.array(flat, float).reshape(len(answers), len(labels))
 
@@ -100,18 +107,17 @@ class RiverModel(DictModel):
         self.kind = "label" if classifies or (as_classes and not _is_river(last)) else "value"
         if classifies and method != "predict_one" and not _lacks_probabilities(last):
             self.kind = "probability"
+        self._hard = model.predict_one
+        self._soft = model.predict_proba_one if self.kind == "probability" else self._hard
 
     def expect_gaps(self, names: Sequence[Hashable]) -> None:
         """From now on rows may have missing values. Until then they need no cleaning."""
         self._gaps, self._names = True, dict.fromkeys(names)
 
-    def _hard(self, row: Row) -> Any:
-        return self._model.predict_one(self._cleaned(row) if self._gaps else row)
-
-    def _soft(self, row: Row) -> Any:
-        if self.kind != "probability":
-            return self._hard(row)
-        return self._model.predict_proba_one(self._cleaned(row) if self._gaps else row)
+    def predict(self, rows: Sequence[Row | None], each: int, hard: bool) -> np.ndarray:
+        if self._gaps:
+            rows = [None if row is None else self._cleaned(row) for row in rows]
+        return super().predict(rows, each, hard)
 
     def learn(self, rows: Sequence[Row], responses: Sequence[Any]) -> None:
         for place, (row, response) in enumerate(zip(rows, responses, strict=True)):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sens_widgets.models.online_dicts import Row
 from sens_widgets.removal.draws import Draws
 from sens_widgets.removal.nodes import NONE
 
@@ -26,8 +27,7 @@ class Mixes(NamedTuple):
         donors = draws.donors.reshape(n_rows, n_removals * n_sets * n_draws, width)
         if draws.orders.shape[1]:
             return cls(own, donors, None)
-        features = [feature for feature in range(n_sets) for _ in range(n_draws)]
-        return cls(own, donors, features * n_removals)
+        return cls(own, donors, sorted([*range(n_sets)] * n_draws) * n_removals)
 
     def compacted(self) -> tuple[np.ndarray, "Mixes"]:
         """The stored rows in use, and these mixes with places among just those."""
@@ -73,30 +73,36 @@ class Mixes(NamedTuple):
         for sources in self.sources(len(features)):
             yield pd.DataFrame(matrix[features, sources].T, columns=stored.columns, copy=False)
 
-    def dicts(
-        self, stored: Sequence[Mapping[Hashable, Any]], names: Sequence[Hashable]
-    ) -> list[dict[Hashable, Any] | None]:
+    def dicts(self, stored: Sequence[Row], names: Sequence[Hashable]) -> list[Row | None]:
         """New dicts; None for a variant that equals its row. An absent key is borrowed too."""
-        mixed: list[dict[Hashable, Any] | None] = []
+        mixed: list[Row | None] = []
         for own, variants in zip(self.own.tolist(), self.donors.tolist(), strict=True):
             row = stored[own]
             mixed.append(dict(row))
-            for at, lenders in enumerate(variants):
-                variant = None
-                borrowed = names if self.features is None else (names[self.features[at]],)
-                for name, lender in zip(borrowed, lenders, strict=True):
-                    if lender == NONE:
-                        continue
-                    cell = stored[lender].get(name, _ABSENT)
-                    if cell == row.get(name, _ABSENT):
-                        continue
-                    variant = dict(row) if variant is None else variant
-                    if cell is _ABSENT:
-                        del variant[name]
-                    else:
-                        variant[name] = cell
-                mixed.append(variant)
+            if self.features is None:
+                for lenders in variants:
+                    variant = None
+                    for name, lender in zip(names, lenders, strict=True):
+                        if lender != NONE:
+                            variant = _borrow(row, variant, name, stored[lender])
+                    mixed.append(variant)
+            else:
+                for feature, (lender,) in zip(self.features, variants, strict=True):
+                    mixed.append(_borrow(row, None, names[feature], stored[lender]))
         return mixed
+
+
+def _borrow(row: Row, variant: Row | None, name: Hashable, lender: Row) -> Row | None:
+    """`variant` with the lender's cell. It stays None for as long as it equals `row`."""
+    cell = lender.get(name, _ABSENT)
+    if cell == row.get(name, _ABSENT):
+        return variant
+    variant = row.copy() if variant is None else variant
+    if cell is _ABSENT:
+        del variant[name]
+    else:
+        variant[name] = cell
+    return variant
 
 
 def in_dtypes(frame: pd.DataFrame, dtypes: Mapping[Hashable, Any]) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from sens_widgets.removal.draws import Design
 from sens_widgets.stream.course import Course
 from sens_widgets.stream.explainer import RECENT_ROWS, Explainer, Settings
 from sens_widgets.stream.feeding import Source, copied, take
+from sens_widgets.stream.locking import Lock, locked
 from sens_widgets.stream.perturbations import Perturbations, closest_pair, perturbations
 from sens_widgets.stream.tracking import TrackedSensitivity
 from sens_widgets.table.checks import listing, one_of, positive_number, suggestion, whole_number
@@ -109,6 +110,7 @@ class StreamAnalysis:
         )
         self._model, self._explainer = model, Explainer(model, settings)
         self._source: Source | None = None
+        self._lock = Lock()
 
     @property
     def model(self) -> Any:
@@ -128,7 +130,7 @@ class StreamAnalysis:
     @property
     def n_explained(self) -> int:
         """All but the first row, and those that came before the model was fitted."""
-        return self._explainer.recorder.count
+        return self._explainer.ledger.count
 
     @property
     def features(self) -> tuple[Hashable, ...]:
@@ -136,7 +138,7 @@ class StreamAnalysis:
 
     @property
     def method(self) -> str:
-        return self._explainer.scorer.method
+        return self._explainer.settings.design.method
 
     @property
     def removals(self) -> tuple[str, ...]:
@@ -147,6 +149,7 @@ class StreamAnalysis:
         """The features of `track`."""
         return tuple(self._explainer.trackers)
 
+    @locked
     def update(self, x: Any, y: Any) -> None:
         """Explain one row, a dict or a Series. This never trains the model.
 
@@ -207,9 +210,11 @@ class StreamAnalysis:
         fixed = model is not None and not (model.learns and (learn or source.length is None))
         size = self._explainer.block_rows() if fixed else batch_size
         if count := source.read(min(size, most), patient=not fixed):
-            take(self._explainer, source, count, learn and not fixed)
+            with self._lock:
+                take(self._explainer, source, count, learn and not fixed)
         return count
 
+    @locked
     def importance(self, removal: str | None = None) -> Importance:
         """Each feature's importance now. With both removals, the default is interventional.
 
@@ -219,7 +224,7 @@ class StreamAnalysis:
             Its frame is indexed by feature, with `importance`, `low` and `high`.
         """
         removal, series = self._series(removal)
-        recorder, scorer = self._explainer.recorder, self._explainer.scorer
+        recorder, scorer = self._explainer.ledger.recorder, self._explainer.ledger.scorer
         return Importance.ranked(
             self._origin("importance", removal=removal), list(self.features),
             recorder.mean[series], recorder.margin[series], recorder.mean[:2],
@@ -235,13 +240,15 @@ class StreamAnalysis:
         columns = pd.Index(course.features, name="feature", tupleize_cols=False)
         return pd.DataFrame(course.values, pd.Index(course.times, name="rows"), columns)
 
+    @locked
     def course(self, removal: str | None = None) -> Course:
         """The history as arrays, with the half-width of the 95% band as `margins`."""
         removal, series = self._series(removal)
-        times, values, margins = self._explainer.recorder.record()
+        times, values, margins = self._explainer.ledger.recorder.record()
         now, features = self.importance(removal), list(self.features)
         return Course(now, features, times, values[:, series], margins[:, series])
 
+    @locked
     def sensitivity(self, feature: Hashable) -> TrackedSensitivity:
         """A tracked feature's diagram over time. Its grid is fixed after the first 200 rows."""
         explainer = self._explainer
@@ -257,6 +264,7 @@ class StreamAnalysis:
         origin = self._origin("sensitivity", feature=feature)
         return explainer.trackers[feature].result(origin, explainer.model.kind)
 
+    @locked
     def perturbations(
         self, feature: Hashable = None, against: Hashable = None, n: int = 300
     ) -> Perturbations:
@@ -273,6 +281,7 @@ class StreamAnalysis:
         origin = self._origin("perturbations", feature=feature, against=against, n=n)
         return perturbations(self._explainer, feature, against, n, origin)
 
+    @locked
     def snapshot(self) -> "Analysis":
         """An `Analysis` of a copy of the model, on the last 1000 rows. Open it in `Explorer`."""
         from sens_widgets.analysis import Analysis

@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sens_widgets.methods.importance_terms import Scorer, check_size
-from sens_widgets.methods.losses import Loss, check_label, one_hot, true_numbers, true_places
+from sens_widgets.methods.losses import Loss, check_label, true_numbers, true_places
 from sens_widgets.models.online import NotReady, OnlineModel, bind
 from sens_widgets.models.online_dicts import DictModel, RiverModel, Row
+from sens_widgets.models.vectors import padded
 from sens_widgets.removal.arena import GRACE
 from sens_widgets.removal.draws import Design, Draws
 from sens_widgets.removal.mixes import MOST_CELLS, Mixes
 from sens_widgets.removal.stream_sampler import StreamSampler
+from sens_widgets.stream.ledger import Entry, Ledger
 from sens_widgets.stream.predicting import predict_mixes, teach
 from sens_widgets.stream.schema import Schema
-from sens_widgets.stream.smoothing import Recorder, Smoother
 from sens_widgets.stream.tracking import Tracker
 from sens_widgets.table.checks import suggestion
 
@@ -44,8 +45,7 @@ class Settings:
 
 
 class _Findings(NamedTuple):
-    series: np.ndarray  # (rows, 2 + features * removals): the two losses, then the terms
-    predictions: np.ndarray
+    entry: Entry
     changes: list[tuple[Tracker, np.ndarray]]
 
 
@@ -55,8 +55,7 @@ class Explainer:
         self.model: OnlineModel | None = None
         self.schema = Schema(settings.categorical)
         self.sampler = StreamSampler(settings.design, settings.reservoir_size, np.empty(0, bool))
-        self.scorer = Scorer(settings.design.method, settings.loss)
-        self.recorder, self._mean = Recorder(settings.alpha), Smoother(settings.alpha)
+        self.ledger = Ledger(Scorer(settings.design.method, settings.loss), settings.alpha)
         self.trackers = {
             name: Tracker(name, settings.rho, settings.alpha) for name in settings.track
         }
@@ -114,7 +113,7 @@ class Explainer:
     def _widened(
         self, model: OnlineModel, rows: list[Row], exact: bool
     ) -> tuple[Schema, StreamSampler]:
-        schema, design = self.schema, self.settings.design
+        schema = self.schema
         for place, row in enumerate(rows):
             if newcomers := schema.newcomers(row, model.inputs):
                 if place and exact:
@@ -124,6 +123,7 @@ class Explainer:
             raise ValueError("The first row holds no value.")
         if schema is self.schema:
             return schema, self.sampler
+        design = self.settings.design
         observational = "observational" in design.removals
         if len(schema.names) > (
             most := MAX_OBSERVATIONAL_FEATURES if observational else MAX_FEATURES
@@ -146,35 +146,34 @@ class Explainer:
     ) -> _Findings | None:
         if not model.ready:
             raise NotReady
-        if self.model is None or self.scorer.loss.name == "auto":
-            self.scorer = replace(self.scorer, loss=self.settings.loss.suited_to(model.kind))
-        stored, draws = sampler.pool.rows, sampler.draw(staged)
-        if not sampler.n_rows:  # the first row only fills the sampler, but must be fit to lend
+        ledger, position = self.ledger, sampler.n_rows
+        if not ledger.count:
+            ledger.scorer = replace(ledger.scorer, loss=self.settings.loss.suited_to(model.kind))
+            ledger.labels = model.labels
+        stored, draws, hard = sampler.pool.rows, sampler.draw(staged), ledger.scorer.hard
+        if not position:  # the first row only fills the sampler, but must be fit to lend
             alone = Mixes(staged[:1], np.empty((1, 0, 1), np.int32), [])
-            predicted = predict_mixes(model, schema, stored, alone, self.scorer.hard)
-            if not np.isfinite(_with_truth(model, predicted, responses[:1])[1]).all():
+            predicted = predict_mixes(model, schema, stored, alone, hard)
+            _truth(model, predicted, responses[:1])
+            if not np.isfinite(predicted).all():
                 raise ValueError("There is a prediction of the model that is NaN or infinite.")
-            staged, rows, responses = staged[1:], rows[1:], responses[1:]
+            staged, rows, responses, position = staged[1:], rows[1:], responses[1:], 1
             draws = Draws(draws.donors[1:], draws.orders[1:])
             if not rows:
                 return None
-        predicted = predict_mixes(model, schema, stored, Mixes.of(staged, draws), self.scorer.hard)
-        truth, predicted = _with_truth(model, predicted, responses)
-        own = predicted[:, 0].copy()
-        mean = self._mean.means_after(own) if self.scorer.method == "sage" else None
-        terms, losses = self.scorer.terms(truth, predicted, draws, mean, model.labels)
-        series = np.concatenate([losses, terms.transpose(0, 2, 1).reshape(len(rows), -1)], axis=1)
-        tracking = (tracker for tracker in self.trackers.values() if tracker.grid is not None)
-        return _Findings(series, own, [(t, t.changes(model, schema, rows)) for t in tracking])
+        predicted = predict_mixes(model, schema, stored, Mixes.of(staged, draws), hard)
+        truth = _truth(model, predicted, responses)
+        if model.kind != "value":
+            predicted = padded(predicted, len(model.labels))
+        entry = ledger.vetted(Entry(position, truth, predicted, draws))
+        tracking = [tracker for tracker in self.trackers.values() if tracker.grid is not None]
+        return _Findings(entry, [(t, t.changes(model, schema, rows)) for t in tracking])
 
     def _commit(self, staged: np.ndarray, findings: _Findings | None) -> None:
         if findings is not None:
-            position = self.sampler.n_rows + len(staged) - len(findings.series)
-            self.recorder.add_at(position, findings.series)
-            if self.scorer.method == "sage":
-                self._mean.add(findings.predictions)
+            self.ledger.add(findings.entry)
             for tracker, changes in findings.changes:
-                tracker.recorder.add_at(position, changes)
+                tracker.recorder.add_at(findings.entry.position, changes)
         self.sampler.learn(staged)
 
     def _fix_grids(self) -> None:
@@ -183,10 +182,10 @@ class Explainer:
                 tracker.fix_grid(self.schema, [row for row, _ in self.recent])
 
 
-def _with_truth(model: OnlineModel, predicted: np.ndarray, responses: list[Any]) -> tuple:
+def _truth(model: OnlineModel, predicted: np.ndarray, responses: list[Any]) -> Any:
     if model.kind == "value":
-        return true_numbers(responses, predicted.shape[2]), predicted
-    return one_hot(true_places(responses, model.labels), predicted, model.labels)
+        return true_numbers(responses, predicted.shape[2])
+    return true_places(responses, model.labels)
 
 
 def _check_for_learner(model: Any, values: np.ndarray, responses: list[Any]) -> None:

@@ -80,6 +80,8 @@ class Schema:
             cell = row.get(name)
             if codes is None and (type(cell) is float or type(cell) is int) and isfinite(cell):
                 values.append(cell)
+            elif codes is not None and cell in codes:
+                values.append(codes[cell])
             elif is_missing(cell):
                 values.append(nan)
                 self.has_gaps = True

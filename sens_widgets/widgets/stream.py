@@ -63,7 +63,7 @@ class StreamWidget(Page):
     >>> widget.step(300)
     >>> widget.wait()
     >>> widget.n_rows, widget.feature, widget.against
-    (300, 'commission', 'salary')
+    (300, 'hvalue', 'zipcode')
     >>> widget.close()
     """
 
