@@ -1,11 +1,12 @@
 """What the rest of the package may ask of a fitted model."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
+from sens_widgets.models.moves import MovedRows
 from sens_widgets.models.outputs import Outputs
 from sens_widgets.models.trees.ensemble import TreeModel
 
@@ -34,6 +35,9 @@ class Adapter(Protocol):
 
     def predict(self, rows: pd.DataFrame) -> Predictions:
         """Predict rows that have the columns `inputs`. Raises ModelError."""
+
+    def spliced(self) -> Callable[[MovedRows], Predictions] | None:
+        """A quicker way to predict moved rows, if the model starts with column-wise steps."""
 
     def read_trees(self) -> TreeModel:
         """The model in the one tree format. Raises NotTrees, with the reason."""

@@ -1,19 +1,25 @@
 """The one adapter: a model's call, with checks on what goes in and what comes out."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from inspect import ismethod
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context, get_config
 
 from sens_widgets.models.adapter import ModelError, Predictions
+from sens_widgets.models.calls import KINDS
 from sens_widgets.models.decisions import Rule
 from sens_widgets.models.failures import model_errors
-from sens_widgets.models.feeds import Feed
+from sens_widgets.models.lineage import booster_library
+from sens_widgets.models.moves import MovedRows
 from sens_widgets.models.outputs import Outputs
+from sens_widgets.models.splicing import find_splicer
 from sens_widgets.models.trees.ensemble import NotTrees, TreeModel
 from sens_widgets.models.trees.reading import read_trees
+from sens_widgets.models.wrappers import unwrap
 from sens_widgets.table.checks import listing
 
 
@@ -23,11 +29,13 @@ class Caller:
 
     name: str
     function: Callable[[Any], Any]
-    feed: Feed
+    feed: Callable[[Any], Any]
+    # scikit-learn keeps its settings, such as transform_output, for each thread apart.
+    config: dict[str, Any] = field(default_factory=get_config)
 
-    def __call__(self, rows: pd.DataFrame) -> np.ndarray:
+    def __call__(self, rows: pd.DataFrame | MovedRows) -> np.ndarray:
         """The answer as (rows, columns), in the model's own dtype."""
-        with model_errors(self.name):
+        with config_context(**self.config), model_errors(self.name):
             answer = self.function(self.feed(rows))
         try:
             array = np.asarray(answer)
@@ -56,7 +64,7 @@ class BoundModel:
     call_labels: Caller | None = None  # for a classifier whose rule is unknown
     no_trees: str | None = None  # why not, where the model itself does not tell
 
-    def predict(self, rows: pd.DataFrame) -> Predictions:
+    def predict(self, rows: pd.DataFrame | MovedRows) -> Predictions:
         answer = self.call(rows)
         if self.outputs.kind == "label":
             places = self._places(answer)
@@ -65,6 +73,20 @@ class BoundModel:
         if self.call_labels is not None:
             return Predictions(values, self._places(self.call_labels(rows)))
         return Predictions(values, self.rule(values.T) if self.rule else None)
+
+    def spliced(self) -> Callable[[MovedRows], Predictions] | None:
+        layers, function = unwrap(self.model), self.call.function
+        method = function.__name__ if ismethod(function) else None
+        if method not in KINDS or self.call_labels or (method == "predict" and layers.thresholder):
+            return None
+        if booster_library(layers.core):  # to XGBoost, a stored zero is not an absent one
+            return None
+        with model_errors(self.name):
+            splicer = find_splicer(layers.steps, self.call.feed, self.sample)
+        if splicer is None:
+            return None
+        last_step = Caller(self.name, getattr(layers.core, method), splicer)
+        return replace(self, call=last_step).predict
 
     def read_trees(self) -> TreeModel:
         if self.no_trees:

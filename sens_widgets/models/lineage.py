@@ -20,16 +20,21 @@ def stock_class(model: Any) -> str | None:
     A subclass counts only where it overrides nothing but how the model is made and fitted.
     """
     ancestry = type(model).__mro__
-    stock = next((cls for cls in ancestry if cls.__module__.partition(".")[0] in LIBRARIES), None)
+    stock = next(filter(_from_library, ancestry), None)
     if stock is None:
         return None
-    added = [name for cls in ancestry[: ancestry.index(stock)] for name in vars(cls)]
+    own = [cls for cls in ancestry if cls not in stock.__mro__ and not _from_library(cls)]
+    added = [name for cls in own for name in vars(cls)]
     added += [name for name in _PREDICTING if name in getattr(model, "__dict__", ())]
     overridden = (name for name in added if hasattr(stock, name) or name in _PREDICTING)
     return qualified(stock) if all(map(_only_fits, overridden)) else None
 
 
 _PREDICTING = ("predict", "predict_proba", "decision_function", "transform")
+
+
+def _from_library(cls: type) -> bool:
+    return cls.__module__.partition(".")[0] in LIBRARIES
 
 
 def _only_fits(name: str) -> bool:

@@ -55,17 +55,18 @@ def uses_all_cores(core: Any) -> bool:
 
 def only_reads(layers: Layers) -> bool:
     """Whether the model is sure to leave its input as it is, and so needs no copy."""
-    return stock_class(layers.core) is not None and _only_reads([*layers.steps, layers.core])
+    return stock_class(layers.core) is not None and is_stock([*layers.steps, layers.core])
 
 
-def _only_reads(part: Any) -> bool:
+def is_stock(part: Any) -> bool:
+    """Whether it runs only library code, none of which is set to work in place."""
     if isinstance(part, list | tuple):
-        return all(map(_only_reads, part))
+        return all(map(is_stock, part))
     if isinstance(part, dict):
-        return part.get("copy") is not False and _only_reads(list(part.values()))
+        return part.get("copy") is not False and is_stock(list(part.values()))
     if isinstance(part, type | np.ufunc) or not (callable(part) or hasattr(part, "fit")):
         return True
     if stock_class(part) is None or booster_library(part) == "catboost":
         return False
     settings = vars(part).items() if hasattr(part, "__dict__") else ()
-    return _only_reads({name: value for name, value in settings if "_" not in name[0] + name[-1]})
+    return is_stock({name: value for name, value in settings if "_" not in name[0] + name[-1]})

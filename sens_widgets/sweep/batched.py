@@ -1,19 +1,24 @@
 """The engine for any model: build the swept rows and call its own predict."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sens_widgets.models.adapter import Adapter, ModelError
+from sens_widgets.models.adapter import Adapter, ModelError, Predictions
+from sens_widgets.models.moves import Move, MovedRows
+from sens_widgets.models.threads import one_native_thread
 from sens_widgets.sweep.engine import Curves, Request, Rows, agree, changed_model, even_blocks
 from sens_widgets.table.columns import Column
-from sens_widgets.table.frames import set_cells, spread_rows
+from sens_widgets.table.frames import cells_of, spread_rows
 from sens_widgets.table.grids import Grid
 
-_WITNESS_ROWS = 8
+_WITNESS_ROWS = 12
+_GAPPY_WITNESSES = 4
+_SPLICED_COLUMNS = slice(0, 64, 2)  # those that move when splicing is checked
 _TIMED_ROWS = 512
 _BLOCK_PREDICTIONS = 2**16
 _BLOCK_CELLS = 2**22
@@ -34,7 +39,7 @@ class BatchedEngine:
     def __init__(self, adapter: Adapter, rows: pd.DataFrame) -> None:
         self._adapter = adapter
         self.multithreaded = adapter.multithreaded
-        self._witnesses = spread_rows(rows, min(_WITNESS_ROWS, len(rows)))
+        self._witnesses = _witnesses(rows)
         self._expected = adapter.predict(self._witnesses)
         started = time.perf_counter()
         if not self._predicts_as_before():
@@ -43,6 +48,8 @@ class BatchedEngine:
                 "call, and that noise would read as sensitivity. Fix its seed or turn off dropout."
             )
         call_seconds = time.perf_counter() - started
+        self._check_rows_are_independent()
+        self._spliced = self._proven_splice()
         self.seconds_per_prediction = self._time_predictions(call_seconds)
         affordable = max(_BLOCK_SECONDS, 20 * call_seconds) / self.seconds_per_prediction
         widest = max(rows.shape[1], len(adapter.outputs.labels))
@@ -82,14 +89,12 @@ class BatchedEngine:
         moves = [(grid, point) for grid in plan.grids]
         moves += [(grid, np.zeros_like(row)) for grid in plan.given]
         moves += [] if plan.pins is None else [(plan.pins, curve)]
-        swept = rows.take(row)
-        swept.index = pd.RangeIndex(len(swept))
-        for grid, places in moves:
-            set_cells(swept, grid.column.name, grid.cells.take(places))
+        moved = MovedRows(rows, row, [Move(g.column.name, g.cells, at) for g, at in moves])
         try:
-            values, decisions = self._adapter.predict(swept)
+            with nullcontext() if self.multithreaded else one_native_thread():
+                values, decisions = self._predict(moved)
         except ModelError as error:
-            bad = self._first_refused(swept) if error.row is None else error.row
+            bad = self._first_refused(moved.frame()) if error.row is None else error.row
             if bad is None:
                 raise
             where = [f"{g.column.name} = {g.labels[places[bad]]}" for g, places in moves]
@@ -102,6 +107,43 @@ class BatchedEngine:
             np.ascontiguousarray(values.reshape(*shape, -1).transpose(3, 1, 2, 0)),
             None if decisions is None else decisions.reshape(shape).transpose(1, 2, 0),
         )
+
+    def _predict(self, moved: MovedRows) -> Predictions:
+        if self._spliced is not None and moved.moves:
+            with suppress(ModelError):  # the whole model has the last word on what it refuses
+                return self._spliced(moved)
+        return self._adapter.predict(moved.frame())
+
+    def _proven_splice(self) -> Callable[[MovedRows], Predictions] | None:
+        """The model's quicker way with moved rows, if it gives the answers of the plain one."""
+        rows = self._witnesses
+        row, other = np.indices((len(rows), 2)).reshape(2, -1)
+        donors = (row + 1 + 2 * other) % len(rows)
+        moves = [
+            Move(name, cells_of(rows[name]), donors) for name in rows.columns[_SPLICED_COLUMNS]
+        ]
+        moved = MovedRows(rows, row, moves)
+        with suppress(ModelError):
+            if (spliced := self._adapter.spliced()) is not None:
+                plain = self._adapter.predict(moved.frame()).values
+                if agree(plain, spliced(moved).values, self._adapter.tolerance):
+                    return spliced
+        return None
+
+    def _check_rows_are_independent(self) -> None:
+        """The first witnesses must get the same predictions when the others are replaced."""
+        count = len(self._witnesses)
+        kept = (count + 1) // 2
+        # The same size and places as before, so that rounding and ties come out the same.
+        batch = self._witnesses.take(np.minimum(np.arange(count), kept - 1))
+        now = self._expected.values.copy()
+        with suppress(ModelError):
+            now[:kept] = self._adapter.predict(batch.reset_index(drop=True)).values[:kept]
+        if not agree(self._expected.values, now, self._adapter.tolerance):
+            raise ModelError(
+                f"The {self._adapter.name} predicts a row differently beside other rows, as when "
+                "it scales, ranks or fills gaps by the batch. Learn such statistics at fit."
+            )
 
     def _first_refused(self, swept: pd.DataFrame) -> int | None:
         """Halve a batch that made the model raise down to the row at fault, if one is."""
@@ -130,3 +172,11 @@ class BatchedEngine:
         started = time.perf_counter()
         self._adapter.predict(batch)
         return max((time.perf_counter() - started - call_seconds) / (count - few), 1e-8)
+
+
+def _witnesses(rows: pd.DataFrame) -> pd.DataFrame:
+    """A few rows with gaps, if there are any, and then some from all over the table."""
+    pool = spread_rows(rows, min(_TIMED_ROWS, len(rows)))
+    gappy = np.flatnonzero(pool.isna().to_numpy().any(axis=1))[:_GAPPY_WITNESSES]
+    count = min(_WITNESS_ROWS, len(pool))
+    return pool.take([*gappy, *np.arange(count) * len(pool) // count]).reset_index(drop=True)

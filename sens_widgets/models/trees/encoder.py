@@ -1,17 +1,20 @@
 """From the user's columns to the trees' matrix, whole or one column at a time."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context, get_config
 
 from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.failures import model_errors
 from sens_widgets.models.feeds import Feed
 from sens_widgets.models.trees.intake import Intake
-from sens_widgets.models.trees.lanes import Lane, zero_to_missing
+from sens_widgets.models.trees.lanes import Lane, places_by_source, zero_to_missing
+from sens_widgets.table.columns import number_positions
 from sens_widgets.table.frames import cells_of, set_cells
 
 _MOST_REMEMBERED = 250_000  # matrix cells for each column
@@ -32,17 +35,12 @@ class ColumnEncoder:
         self.dtype: np.dtype = np.dtype(intake.dtype)
         self._row = sample.iloc[:1]
         self._feed, self._steps, self._intake = feed, steps, intake
-        self._lanes = lanes
+        self._lanes, self._config = lanes, get_config()
         if intake.absent_is_missing:
             self._lanes = [lane.then(zero_to_missing) for lane in lanes]
-        places: dict[Hashable, list[int]] = {name: [] for name in sample.columns}
-        for place, lane in enumerate(lanes):
-            places[lane.source].append(place)
-        self._places = {name: np.array(own, np.intp) for name, own in places.items()}
+        self._places = places_by_source(lanes, sample.columns)
         self._computed = self._trusted_recipes(sample)
-        self._remembered: dict[Hashable, dict[Any, np.ndarray]] = {
-            name: {} for name in sample.columns if name not in self._computed
-        }
+        self._remembered: dict[Hashable, dict[Any, np.ndarray]] = defaultdict(dict)
         self._remember_levels(sample)
 
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
@@ -52,8 +50,10 @@ class ColumnEncoder:
         return self._places[name]
 
     def encode_column(self, name: Hashable, cells: Any) -> np.ndarray:
-        encode = self._compute if name in self._computed else self._look_up
-        return self._accepted(encode(name, cells), self._places[name])
+        made = self._compute(name, cells) if name in self._computed else None
+        return self._accepted(
+            self._look_up(name, cells) if made is None else made, self._places[name]
+        )
 
     def is_monotone(self, name: Hashable) -> bool:
         places = self._places[name].tolist()
@@ -78,7 +78,7 @@ class ColumnEncoder:
         return self._transform_columns({name: cells}, len(cells))[:, self._places[name]]
 
     def _transform(self, rows: pd.DataFrame) -> np.ndarray:
-        with model_errors("The model's preprocessing"):
+        with config_context(**self._config), model_errors("The model's preprocessing"):
             table = self._feed(rows)
             for step in self._steps:
                 table = step.transform(table)
@@ -98,7 +98,8 @@ class ColumnEncoder:
                 known.update(zip(_keys(cells), made, strict=True))
         return matrix
 
-    def _compute(self, name: Hashable, cells: Any) -> np.ndarray:
+    def _compute(self, name: Hashable, cells: Any) -> np.ndarray | None:
+        """None for an infinity: only the real steps know whether they take it."""
         places = self._places[name].tolist()
         matrix = np.empty((len(cells), len(places)), self.dtype)
         if not places:
@@ -107,6 +108,8 @@ class ColumnEncoder:
             numbers = cells.astype(float, copy=False)
         else:
             numbers = pd.Series(cells).to_numpy(float, na_value=np.nan)
+        if self._steps and np.count_nonzero(np.isinf(numbers)):
+            return None
         with np.errstate(over="ignore"):
             for column, place in enumerate(places):
                 made = self._lanes[place].follow(numbers).astype(self.dtype, copy=False)
@@ -122,14 +125,17 @@ class ColumnEncoder:
             elif dtype != "category" and all(self._lanes[p].recipe is not None for p in places):
                 matrix = self._transform(sample) if matrix is None else matrix
                 with suppress(TypeError, ValueError):  # its cells are not numbers
-                    made = self._compute(name, sample[name].to_numpy())
-                    if np.array_equal(made, matrix[:, places], equal_nan=True):
+                    numbers = number_positions(sample[name])
+                    finite = ~np.isinf(numbers)
+                    made: Any = self._compute(name, numbers[finite])
+                    if np.array_equal(made, matrix[:, places][finite], equal_nan=True):
                         trusted.add(name)
         return trusted
 
     def _remember_levels(self, sample: pd.DataFrame) -> None:
         """Transform the known levels of every column in one go, so that no diagram has to."""
-        seeds = {name: self._levels(name, sample[name]) for name in self._remembered}
+        opaque = [name for name in sample.columns if name not in self._computed]
+        seeds = {name: self._levels(name, sample[name]) for name in opaque}
         seeds = {name: cells for name, cells in seeds.items() if 0 < len(cells) <= _MOST_SEEDS}
         count = max(map(len, seeds.values()), default=0)
         with suppress(ModelError):  # a step refuses one of them: it will say so if asked

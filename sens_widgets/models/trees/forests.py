@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,11 @@ def read_forest(model: Any, watch: Watch) -> Parts:
         value = np.ascontiguousarray(value[:, :, -1])  # a regressor's value, or the chance of yes
     value = value.reshape(len(value), -1)
     ensemble = replace(_join(trees, value), divisor=float(len(trees)))
-    return Parts(ensemble, lambda _: Intake(np.float32, "nan"))
+    return Parts(ensemble, partial(_intake, members[0]))
+
+
+def _intake(tree: Any, table: Any) -> Intake:
+    return Intake(np.float32, "nan" if tree._support_missing_values(table) else "finite")
 
 
 def read_gradient_boosting(model: Any, watch: Watch) -> Parts:

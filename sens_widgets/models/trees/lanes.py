@@ -1,6 +1,6 @@
 """A lane is one column somewhere in a pipeline: where it came from, and how."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,14 @@ class Lane(NamedTuple):
         for function, arguments in self.recipe or ():
             numbers = function(numbers, *arguments)
         return numbers
+
+
+def places_by_source(lanes: list[Lane], names: Iterable[Hashable]) -> dict[Hashable, np.ndarray]:
+    """For each of the user's columns, the places of the lanes that are made from it."""
+    places: dict[Hashable, list[int]] = {name: [] for name in names}
+    for place, lane in enumerate(lanes):
+        places[lane.source].append(place)
+    return {name: np.array(own, np.intp) for name, own in places.items()}
 
 
 def cast(numbers: np.ndarray, dtype: Any) -> np.ndarray:

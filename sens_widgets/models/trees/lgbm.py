@@ -50,7 +50,11 @@ def read_lightgbm(model: Any, watch: Watch) -> Parts:
     ensemble, zero_missing = _join(trees, width, averaged="\naverage_output\n" in header)
     watch.reading(partial(booster.get_leaf_output, 0, 0))  # another model may be loaded in place
     codes = frozenset(ensemble.column[ensemble.category_set >= 0].tolist())
-    intake = partial(_intake, booster.pandas_categorical, zero_missing, codes)
+    if codes & set(ensemble.column[ensemble.category_set < 0].tolist()):
+        raise NotTrees("only some of its trees read a column as categories")
+    # It casts an array that is not of floats to float32; a wrapper first makes floats of objects.
+    narrowed = "iubO" if model is booster else "iub"
+    intake = partial(_intake, booster.pandas_categorical, zero_missing, codes, narrowed)
     return Parts(ensemble, intake, _link(*lightgbm_objective(header)))
 
 
@@ -113,16 +117,20 @@ def _category_sets(tree: dict[str, str]) -> list[np.ndarray]:
 
 
 def _intake(
-    known: list[list] | None, zero_missing: set[int], codes: frozenset[int], table: Any
+    known: list[list] | None,
+    zero_missing: set[int],
+    codes: frozenset[int],
+    narrowed: str,
+    table: Any,
 ) -> Intake:
     categories = category_columns(table)
     if known is not None and hasattr(table, "columns"):
         if len(known) != len(categories):
             raise NotTrees("X has other categorical columns than the model was fitted on")
         categories = dict(zip(categories, map(pd.Index, known), strict=True))
-    whole_array = isinstance(table, np.ndarray) and table.dtype.kind in "iub"
+    narrow = isinstance(table, np.ndarray) and table.dtype.kind in narrowed
     return Intake(
-        np.float32 if whole_array else np.float64,
+        np.float32 if narrow else np.float64,
         categories=categories,
         gaps=dict.fromkeys(zero_missing, (-_ZERO, _ZERO)),
         codes=codes,

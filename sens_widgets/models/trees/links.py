@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sens_widgets.models.adapter import ModelError
+
 Link = Callable[[np.ndarray], np.ndarray]
 
 
@@ -49,12 +51,20 @@ class Decided:
 
 
 @dataclass(frozen=True)
-class Then:
-    first: Link | None
-    second: Link
+class Restored:
+    """Undo a transform of the response."""
+
+    link: Link | None
+    inverse: Link
 
     def __call__(self, raw: np.ndarray) -> np.ndarray:
-        return self.second(self.first(raw) if self.first else raw)
+        values = self.inverse(self.link(raw) if self.link else raw)
+        if not np.isfinite(values).all():
+            raise ModelError(
+                f"The model's inverse_func, {self.inverse.__name__}, gives NaN or an infinite "
+                "value for some of the swept rows."
+            )
+        return values
 
 
 def softmax(raw: np.ndarray) -> np.ndarray:

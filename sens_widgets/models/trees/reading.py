@@ -12,12 +12,13 @@ from sens_widgets.models.failures import model_errors
 from sens_widgets.models.feeds import Feed
 from sens_widgets.models.lineage import booster_library, qualified, stock_class
 from sens_widgets.models.outputs import Outputs
+from sens_widgets.models.traits import is_stock
 from sens_widgets.models.trees.encoder import ColumnEncoder
 from sens_widgets.models.trees.ensemble import NotTrees, TreeModel
 from sens_widgets.models.trees.lanes import Lane
-from sens_widgets.models.trees.links import BothClasses, Decided, Link, Then
+from sens_widgets.models.trees.links import BothClasses, Decided, Link, Restored
 from sens_widgets.models.trees.parts import Parts
-from sens_widgets.models.trees.tracing import trace
+from sens_widgets.models.trees.tracing import TRACED_ROWS, trace
 from sens_widgets.models.trees.watch import Watch
 from sens_widgets.models.wrappers import Layers, unwrap
 
@@ -35,7 +36,6 @@ _READERS = {
     for family in families.split()
     for task in ("", "Regressor", "Classifier", "Ranker", "Model")
 }
-_TRACED_ROWS = 3
 
 
 def read_trees(
@@ -49,11 +49,22 @@ def read_trees(
     lanes = [Lane(name) for name in sample.columns]
     try:
         with model_errors("its preprocessing"):
-            lanes, table = trace(steps, lanes, feed(sample.iloc[:_TRACED_ROWS]), watch)
+            lanes, table = trace(steps, lanes, feed(sample.iloc[:TRACED_ROWS]), watch)
         encoder = ColumnEncoder(sample, feed, steps, lanes, parts.intake(table))
+        if not is_stock(layers.steps):
+            _check_rows_are_independent(encoder, sample)
     except ModelError as error:
         raise NotTrees(str(error)) from error
-    return TreeModel(parts.ensemble, encoder, Then(link, inverse) if inverse else link, rule, watch)
+    return TreeModel(
+        parts.ensemble, encoder, Restored(link, inverse) if inverse else link, rule, watch
+    )
+
+
+def _check_rows_are_independent(encoder: ColumnEncoder, sample: pd.DataFrame) -> None:
+    whole = encoder.encode(sample)
+    for half in (slice(len(sample) // 2, None), slice((len(sample) + 1) // 2)):
+        if not np.array_equal(encoder.encode(sample.iloc[half]), whole[half], equal_nan=True):
+            raise NotTrees("its preprocessing treats a row differently beside other rows")
 
 
 def _unwrap_watched(model: Any, watch: Watch) -> tuple[Layers, Link | None]:

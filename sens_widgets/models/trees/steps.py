@@ -13,7 +13,8 @@ from sens_widgets.models.lineage import is_a, stock_class
 from sens_widgets.models.trees.lanes import Lane, cast, fill_missing
 
 Lanes = list[Lane]
-_RISING = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.exp, np.expm1, np.arcsinh)
+# Not log or sqrt: below their domain they give NaN, which a split may send either way.
+_RISING = (np.cbrt, np.exp, np.expm1, np.arcsinh)
 
 
 def lanes_after(step: Any, lanes: Lanes, before: Any, after: Any) -> Lanes | None:

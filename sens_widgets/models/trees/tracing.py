@@ -12,6 +12,8 @@ from sens_widgets.models.trees.steps import Lanes, lanes_after
 from sens_widgets.models.trees.watch import Watch
 from sens_widgets.models.wrappers import is_passthrough
 
+TRACED_ROWS = 3
+
 
 def trace(steps: list[Any], lanes: Lanes, table: Any, watch: Watch) -> tuple[Lanes, Any]:
     """The lanes after `steps`, and the sample `table` as they transform it."""

@@ -33,7 +33,7 @@ _OBJECTIVES: dict[str, tuple[Any, Any]] = {
 def read_xgboost(model: Any, watch: Watch) -> Parts:
     booster = native_booster(model)
     watch.fitted(model, "_Booster")
-    watch.reading(booster.num_boosted_rounds)
+    watch.reading(partial(_signature, model, booster))
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective, boosting = learner["objective"]["name"], learner["gradient_booster"]
     if boosting["name"] == "gblinear":
@@ -52,6 +52,13 @@ def read_xgboost(model: Any, watch: Watch) -> Parts:
     ensemble = _join(stored["trees"][:count], stored["tree_info"][:count], weights, base)
     known = stored.get("cats", {}).get("enc", [])
     return Parts(ensemble, partial(_intake, getattr(model, "missing", np.nan), known), link)
+
+
+def _signature(model: Any, booster: Any) -> tuple:
+    """What is quick to read, and changes with more rounds or with a model loaded in place."""
+    base_score = booster.save_config().partition('"base_score":')[2].split('"')[1]
+    missing = repr(getattr(model, "missing", None))
+    return booster.num_boosted_rounds(), booster.attr("best_iteration"), base_score, missing
 
 
 def _float32(numbers: Any) -> np.ndarray:

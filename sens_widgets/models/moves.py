@@ -1,0 +1,33 @@
+"""Rows with some cells replaced, described without being made."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.table.frames import set_cells
+
+
+class Move(NamedTuple):
+    name: Hashable
+    cells: Any
+    places: np.ndarray  # for each made row, its place in `cells`
+
+
+@dataclass(frozen=True, eq=False)
+class MovedRows:
+    originals: pd.DataFrame
+    row: np.ndarray  # for each made row, its place in `originals`
+    moves: Sequence[Move]
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def frame(self) -> pd.DataFrame:
+        made = self.originals.take(self.row)
+        made.index = pd.RangeIndex(len(made))
+        for name, cells, places in self.moves:
+            set_cells(made, name, cells.take(places))
+        return made

@@ -1,0 +1,31 @@
+"""Keep BLAS and OpenMP to one thread while the package's own threads fill the cores."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+
+from threadpoolctl import ThreadpoolController
+
+_SETTING_BLAS = threading.Lock()
+
+
+@lru_cache(maxsize=1)
+def _pools(n_modules: int) -> ThreadpoolController:
+    """Finding the libraries is slow, and only an import brings a new one."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_native_thread() -> Iterator[None]:
+    pools = _pools(len(sys.modules))
+    with ExitStack() as undo:
+        # BLAS has one setting for the whole process. If two threads changed it, the second could
+        # restore the first one's limit for good. So has OpenMP, on Windows only.
+        if _SETTING_BLAS.acquire(blocking=False):
+            undo.callback(_SETTING_BLAS.release)
+            undo.enter_context(pools.limit(limits=1))
+        elif sys.platform != "win32":
+            undo.enter_context(pools.select(user_api="openmp").limit(limits=1))
+        yield

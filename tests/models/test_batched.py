@@ -1,0 +1,104 @@
+"""The batched engine's shortcuts: splicing, and its hold on native threads."""
+
+import threading
+
+import numpy as np
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import sens_widgets as sw
+from sens_widgets.models.threads import one_native_thread
+from tests import oracle
+from tests.models.builders import prepare
+from tests.models.data import messy, numbers, response
+
+PIPELINES = {
+    "dense": [prepare(sparse_threshold=0)],
+    "sparse": [prepare(sparse_threshold=1)],
+    "mixed later": [prepare(sparse_threshold=0), PCA(4), StandardScaler()],
+}
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_column_wise_steps_see_each_row_and_each_point_once(name, monkeypatch):
+    X, rows = messy(), messy()[:20]
+    model = make_pipeline(*PIPELINES[name], LogisticRegression()).fit(X, response("words"))
+    analysis, transform, sizes = sw.Analysis(model, rows, reference=X), OneHotEncoder.transform, []
+
+    def counted(self, table):
+        sizes.append(len(table))
+        return transform(self, table)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(OneHotEncoder, "transform", counted)
+        result = analysis.influence("with gaps", by="shape", rho=9)
+        pinned = analysis.sensitivity("count", given={"with gaps": np.nan, "colour": "red"})
+    assert max(sizes) <= 20 + 12
+
+    grid, predict = analysis.sweep("with gaps", rho=9).grid, model.predict_proba
+    expected = oracle.influence(predict, rows, "with gaps", grid, "shape", result.by_values)
+    np.testing.assert_allclose(result.values, expected[0], atol=1e-12)
+    held = oracle.set_value(oracle.set_value(rows, "with gaps", np.nan), "colour", "red")
+    np.testing.assert_allclose(pinned.values, oracle.diagram(predict, held, "count", pinned.grid))
+
+
+def test_a_value_that_a_spliced_step_refuses_is_named():
+    X = numbers().assign(count=2 * numbers()["count"])
+    steps = make_column_transformer((OneHotEncoder(), ["count"]), remainder="passthrough")
+    analysis = sw.Analysis(make_pipeline(steps, Ridge()).fit(X, response()), X)
+    with pytest.raises(sw.ModelError, match=r"unknown categories.*count = 1\)"):
+        analysis.sensitivity("count")
+
+
+def test_the_users_own_step_gets_every_swept_row():
+    seen = []
+
+    def doubled(rows):
+        seen.append(len(rows))
+        return 2 * rows.to_numpy()
+
+    X = numbers()[["size"]]
+    analysis = sw.Analysis(make_pipeline(FunctionTransformer(doubled), Ridge()).fit(X, X), X)
+    seen.clear()
+    analysis.sensitivity("size", rho=4)
+    assert sum(seen) >= 5 * len(X)
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_blas_has_one_thread_during_a_sweep():
+    seen = []
+
+    def model(rows):
+        seen.append(blas_threads())
+        return rows["size"]
+
+    before, analysis = blas_threads(), sw.Analysis(model, numbers(), n_jobs=1)
+    analysis.sensitivity("size")
+    assert seen[-1] == {1}
+    assert blas_threads() == before
+
+
+def test_blas_gets_its_threads_back_when_sweeps_overlap():
+    inside, may_leave = threading.Event(), threading.Event()
+
+    def second():
+        with one_native_thread():
+            inside.set()
+            may_leave.wait()
+
+    with threadpool_limits(2, "blas"):
+        before, thread = blas_threads(), threading.Thread(target=second)
+        with one_native_thread():
+            thread.start()
+            inside.wait()
+        may_leave.set()
+        thread.join()
+        assert blas_threads() == before
