@@ -1,7 +1,11 @@
 """An axis made concrete: its ends, its ticks and their labels."""
 
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from os.path import commonprefix
 
 import numpy as np
 from matplotlib.dates import AutoDateLocator, date2num, num2date
@@ -59,6 +63,23 @@ def shortened(text: str, most: int) -> str:
     return f"{text[: most - 1 - tail]}…{text[-tail:]}"
 
 
+def abbreviated(names: Sequence[str], most: int) -> list[str]:
+    """Each name shortened, keeping the part that tells it from those that it would equal."""
+    short = {name: shortened(name, most) for name in names}
+    alike = defaultdict(list)
+    for name, text in short.items():
+        alike[text].append(name)
+    for group in alike.values():
+        if len(group) > 1 and len(shared := commonprefix(group)) > (head := most // 4):
+            start = len(re.sub(r"[^\W_]{0,4}$", "", shared, count=1))  # of a word or a number
+            for name in group:
+                rest, room = name[start:], most - head - 1
+                short[name] = (
+                    f"{name[:head]}…{rest if len(rest) <= room else rest[: room - 1] + '…'}"
+                )
+    return [short[name] for name in names]
+
+
 def _fit_across(labels: list[str]) -> bool:
     return len(labels) * (max(map(len, labels), default=0) + 1) <= _LETTERS_ACROSS
 
@@ -80,7 +101,7 @@ def _level_ruler(axis: Axis, upright: bool) -> Ruler:
     count = max(len(axis.levels), 1)
     every = -(-count // (_MOST_LEVEL_TICKS if upright else _MOST_LEVEL_TICKS // 2))
     ticks = range(0, len(axis.levels), every)
-    labels = [shortened(axis.levels[tick], _LONGEST_LEVEL if upright else 16) for tick in ticks]
+    labels = abbreviated(axis.levels, _LONGEST_LEVEL if upright else 16)[::every]
     # The first level of an upright axis is on top.
     low, high = (count - 0.5, -0.5) if upright else (-0.5, count - 0.5)
     slanted = not upright and not _fit_across(labels)

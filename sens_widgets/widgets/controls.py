@@ -5,10 +5,13 @@ from typing import Any
 
 from ipywidgets import Box, Combobox, DOMWidget, Dropdown, IntSlider
 
+from sens_widgets.charts.rulers import abbreviated
 from sens_widgets.table.checks import suggestion
 from sens_widgets.widgets.parts import Choices, Quiet, Text, box, styled
 
 Pick = Callable[[Any], None]
+
+_PICKER_LETTERS = 38
 
 
 def control(label: str, *widgets: DOMWidget) -> Box:
@@ -136,6 +139,7 @@ class FeaturePicker(Scrubber):
         self.search.observe(guarded(self._searched), "value")
         self._name = label
         self._listed: dict[str, Any] = {}
+        self._short: dict[str, str] = {}
         super().__init__(label, on_pick, self.search)
 
     def offer(
@@ -143,12 +147,16 @@ class FeaturePicker(Scrubber):
     ) -> None:
         """The list has all the features; the slider passes over `skip`."""
         self._listed = dict(zip(labels, values, strict=True))
-        self.search.options = tuple(labels)
+        if tuple(labels) != self.search.options:
+            self.search.options = tuple(labels)
+            self._short = dict(zip(labels, abbreviated(labels, _PICKER_LETTERS), strict=True))
         stops = [place for place, each in enumerate(values) if each != skip or each == value]
         super().offer([values[at] for at in stops], [labels[at] for at in stops], value)
 
     def _read_out(self, place: int) -> None:
-        self.search.placeholder = self.search.tooltip = self.labels[place]
+        with self.search.hold_sync():
+            self.search.placeholder = self._short[self.labels[place]]
+            self.search.tooltip = self.labels[place]
         self.label.show(f"{self._name} · {place + 1} of {len(self.values)}")
 
     def _searched(self, change: Any) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import zip_longest
 
 from ipywidgets import HTML, Box
 
@@ -18,6 +19,7 @@ class Sheet:
     numbers: Sequence[str] = ()  # the headings of columns that align to the right
     chosen: int | None = None  # the row that is marked
     faint: Collection[int] = ()  # the rows that matter less
+    remarks: Sequence[str] = ()  # a second line for each row
     key: str = ""  # what the columns mean
 
 
@@ -42,7 +44,9 @@ class Listing(Box):
             self._key.show(sheet.key if sheet.rows else "")
             self._table.value = _table(sheet) if sheet.rows else ""
             if self.picks:
-                self.picks.offer([" · ".join(row) for row in sheet.rows], sheet.chosen)
+                lines = zip_longest(sheet.rows, sheet.remarks, fillvalue="")
+                tips = [f"{' · '.join(row)} {remark}".strip() for row, remark in lines]
+                self.picks.offer(tips, sheet.chosen)
         set_visible(self, sheet is not None)
 
 
@@ -53,8 +57,13 @@ def _table(sheet: Sheet) -> str:
         pairs = zip(kinds, cells, strict=True)
         return "".join(f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for kind, cell in pairs)
 
-    body = "".join(
-        f'<tr class="{"sw-faint" if place in sheet.faint else ""}">{line("td", row)}</tr>'
-        for place, row in enumerate(sheet.rows)
-    )
+    def rows(place: int) -> str:
+        faint = "sw-faint" if place in sheet.faint else ""
+        first = f'<tr class="{faint}">{line("td", sheet.rows[place])}</tr>'
+        if not sheet.remarks:
+            return first
+        remark = f'<td colspan="{len(kinds)}">{escape(sheet.remarks[place])}</td>'
+        return f'{first}<tr class="sw-remark {faint}">{remark}</tr>'
+
+    body = "".join(map(rows, range(len(sheet.rows))))
     return f'<table class="sw-table"><tr>{line("th", sheet.header)}</tr>{body}</table>'

@@ -93,7 +93,7 @@ def send_ruler(axis: bq.Axis, ruler: Ruler, *, grid: bool) -> None:
         axis.visible = bool(ruler.ticks)  # given none, bqplot makes up its own
         axis.grid_lines = "solid" if grid else "none"
         if axis.side == "bottom":
-            axis.label = shortened(ruler.label, 52)
+            axis.label = shortened(ruler.label, 46)
             axis.tick_rotate = -35 if ruler.slanted else 0
             axis.tick_style = {"text-anchor": "end" if ruler.slanted else "middle"}
 

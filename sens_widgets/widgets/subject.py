@@ -6,6 +6,7 @@ from math import inf
 from typing import Any, Generic, TypeVar
 
 from sens_widgets.analysis import Analysis
+from sens_widgets.charts.rulers import abbreviated
 from sens_widgets.comparison import _check_comparable
 from sens_widgets.table.columns import Column
 from sens_widgets.table.grids import make_pins
@@ -17,6 +18,7 @@ _FEWEST_ROWS = 4
 _MOST_FIRST_ROWS = 16_384
 _GROWTH = 8
 _REMEMBERED = 64
+_NAME_LETTERS = 30
 _OPENING_ROWS = 1024
 _OPENING_RHOS = (20, 10, 4, 2)
 
@@ -54,11 +56,17 @@ class Subject:
         if against is not None:
             _check_comparable(against, analysis)
         self.analysis, self.against = analysis, against
+        names = abbreviated([str(feature) for feature in analysis.features], _NAME_LETTERS)
+        self._short_names = dict(zip(analysis.features, names, strict=True))
         self._samples: dict[int, Stage] = {}
         self._answered: dict[Hashable, int] = {}  # the most rows for each recent question
 
     def column(self, feature: Hashable) -> Column:
         return self.analysis.table.column(feature)
+
+    def short_name(self, feature: Hashable) -> str:
+        """A name that fits a cell of a table."""
+        return self._short_names.get(feature, str(feature))
 
     def positions(self, feature: Hashable, values: Sequence[Any]) -> list[float]:
         """Where a feature's values lie on its axis. One that it cannot hold raises."""

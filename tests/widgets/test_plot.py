@@ -36,7 +36,7 @@ def test_close_frees_every_part(new_widgets):
 def test_a_heat_map_gets_no_nan(plot):
     plot.show(CHARTS["heat"])
     assert np.isfinite(plot.heat.color).all()
-    assert np.array_equal(plot.heat.color[0], VALUES)
+    assert np.array_equal(plot.heat.color[plot.heat.y.argmax()], VALUES)  # the first level on top
 
 
 @pytest.mark.parametrize("edges", [[0, 1], [0, 0.1, 1]])

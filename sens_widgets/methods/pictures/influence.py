@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sens_widgets.charts.records import Axis, Bars, Chart, Heat, Layer, Lines, Points
+from sens_widgets.charts.records import Axis, Bars, Chart, Heat, Layer, Lines, Points, Role
+from sens_widgets.charts.theme import LEVEL_COLOURS
 from sens_widgets.methods.pictures.axes import change_axis, grid_axis, is_stepwise
 from sens_widgets.table.checks import whole_number
 
@@ -29,8 +30,11 @@ def distance_chart(result: "Influence", pinned: int | None) -> Chart:
 def diagrams_chart(result: "Influence", pinned: int | None) -> Chart:
     (axis, x), (colour, pins) = grid_axis(result.points), grid_axis(result.pins)
     steps = result.points.column.ordered
+    # A ramp of colours would suggest an order that categories lack.
+    coloured = result.pins.column.ordered or len(pins) <= len(LEVEL_COLOURS)
+    role: Role = "main" if pinned is None and coloured else "rows"
     layers: list[Layer] = [
-        Lines(x, result.values, "main" if pinned is None else "rows", steps=steps, shades=pins),
+        Lines(x, result.values, role, "each level", steps, shades=pins if coloured else None),
         Lines(x, result.baseline, "baseline", "baseline", steps),
     ]
     if pinned is not None:

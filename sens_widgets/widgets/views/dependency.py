@@ -7,7 +7,6 @@ from typing import cast
 from ipywidgets import DOMWidget
 
 from sens_widgets.charts.overlay import overlaid
-from sens_widgets.charts.rulers import shortened
 from sens_widgets.methods.influence import Influence
 from sens_widgets.methods.pairs import Pairs
 from sens_widgets.table.columns import number_text
@@ -21,7 +20,7 @@ _PINS = 20
 _SUGGESTIONS = 4
 _HINT = (
     "Every row's influence feature is pinned at one value, and the target's sensitivity diagram is "
-    "drawn again. The further it lies from the baseline, that of the real rows, the more it depends."
+    "drawn again. The baseline is the diagram of the rows as they are."
 )
 
 
@@ -78,8 +77,9 @@ class DependencyView(View):
         label = "Depends most on" if found.lines else "No feature was found that it depends on"
         rough = found.n_rows < self.subject.analysis.n_rows
         self._suggestions_label.show(label + (f", in {found.n_rows:,} rows" if rough else ""))
+        name = self.subject.short_name
         self.suggestions.offer(
-            [f"{shortened(str(p.by), 24)} · {number_text(p.strength, 2)}" for p in found.lines]
+            [f"{name(p.by)} · {number_text(p.strength, 2)}" for p in found.lines]
         )
         self.show_options(request)
 

@@ -72,17 +72,17 @@ class OverviewView(View):
 
     def _cliffs(self, request: Request, stage: Stage) -> Answer:
         cliffs = stage.analysis.cliffs(**request.settings("rho", "grid", "output"))
-        sheet = cliffs_sheet(cliffs, "Cliffs", stage.analysis.outputs.classifies)
+        sheet = cliffs_sheet(cliffs, self.subject, "Cliffs")
         return Answer({"cliffs": cliffs}, {"cliffs": sheet})
 
     def _changes(self, request: Request, stage: Stage) -> Answer:
         before = stage.against or stage.analysis
         changes = compare(before, stage.analysis, **request.settings("rho", "output"))
-        return Answer({"comparison": changes}, {"changes": changes_sheet(changes)})
+        return Answer({"comparison": changes}, {"changes": changes_sheet(changes, self.subject)})
 
     def _pairs(self, request: Request, stage: Stage) -> Answer:
         pairs = stage.analysis.pairs(top=_PAIRS, output=request.output)
-        return Answer({"pairs": pairs}, {"pairs": pairs_sheet(pairs)})
+        return Answer({"pairs": pairs}, {"pairs": pairs_sheet(pairs, self.subject)})
 
     def _importance(self, request: Request, stage: Stage) -> Answer:
         if stage.against is not None and stage.against.y is None:

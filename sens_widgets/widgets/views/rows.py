@@ -52,7 +52,7 @@ class RowsView(View):
         answer = Answer({self.main: found}, dict.fromkeys(self.panels), found.summary)
         if found.lines:
             place = min(request.row, len(found.lines) - 1)
-            answer.panels["fragile"] = fragile_sheet(found, place)
+            answer.panels["fragile"] = fragile_sheet(found, self.subject, place)
             whole, close = found.row_chart(place), found.row_chart(place, close=True)
             charts = {"row": whole, "row-close": replace(close, title="Close up")}
             for name, chart in charts.items():

@@ -101,9 +101,9 @@ class SensitivityView(View):
         return Answer({"moving-rows": moving}, panels)
 
     def _cliffs(self, request: Request, stage: Stage) -> Answer:
-        analysis = stage.analysis
-        cliffs = analysis.cliffs([request.feature], **request.settings("rho", "grid", "output"))
-        sheet = cliffs_sheet(cliffs, f"Cliffs in {request.feature}", analysis.outputs.classifies)
+        settings = request.settings("rho", "grid", "output")
+        cliffs = stage.analysis.cliffs([request.feature], **settings)
+        sheet = cliffs_sheet(cliffs, self.subject, f"Cliffs in {request.feature}")
         return Answer({"cliffs": cliffs}, {"own-cliffs": sheet})
 
     def _brushed(self, ends: Range | None) -> None:

@@ -1,6 +1,7 @@
 """The lists of cliffs, pairs and rows, as tables for a reader."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import floor, log10
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from sens_widgets.methods.pairs import Pairs
 from sens_widgets.methods.pictures.sensitivity import WEAK_SUPPORT
 from sens_widgets.table.columns import number_text
 from sens_widgets.widgets.listing import Sheet
+from sens_widgets.widgets.subject import Subject
 
 Columns = dict[str, Sequence[str]]
 
@@ -28,96 +30,104 @@ _PAIRS_KEY = (
 _MOVING_KEY = "Travel adds up every rise and fall in the range, so a spike counts too."
 
 
-def cliffs_sheet(result: Cliffs, title: str, classifies: bool) -> Sheet:
-    lines = result.lines
-    where: Columns = {"Feature": [str(c.feature) for c in lines], "At": [c.place for c in lines]}
+def cliffs_sheet(result: Cliffs, subject: Subject, title: str) -> Sheet:
+    lines, classifies = result.lines, subject.analysis.outputs.classifies
     numbers: Columns = {
-        "Mean jump": [number_text(c.jump) for c in lines],
+        **_aligned({"Mean jump": [c.jump for c in lines]}),
         "Rows hit": [percent(c.share) for c in lines],
         **({"Flips": [percent(c.flips) for c in lines]} if classifies else {}),
         "Plausible": ["sparse" if c.sparse else percent(c.support) for c in lines],
     }
     faint = [at for at, c in enumerate(lines) if c.sparse or c.support < WEAK_SUPPORT]
-    return _sheet(
-        title, result.summary, where, numbers, _rules(lines), faint=faint, key=_CLIFFS_KEY
-    )
+    marks = {"faint": faint, "remarks": _rules(lines), "key": _CLIFFS_KEY}
+    return _sheet(title, result.summary, _places(lines, subject), numbers, **marks)
 
 
-def changes_sheet(result: Comparison) -> Sheet:
+def changes_sheet(result: Comparison, subject: Subject) -> Sheet:
     lines = result.lines
-    where: Columns = {
-        "Feature": [str(c.feature) for c in lines],
-        "At": [c.place for c in lines],
-        "Cliff": [c.status for c in lines],
+    words = _places(lines, subject) | {"Cliff": [c.status for c in lines]}
+    jumps = {
+        "Other model's jump": [c.jump_before for c in lines],
+        "This model's": [c.jump_after for c in lines],
     }
-    numbers: Columns = {
-        "Other model": [_number(c.jump_before) for c in lines],
-        "This model": [_number(c.jump_after) for c in lines],
-        "Rows hit": [percent(c.share) for c in lines],
-    }
-    title, faint = "Cliffs since the other model", [at for at, c in enumerate(lines) if c.sparse]
-    return _sheet(title, result.summary, where, numbers, _rules(lines), faint=faint)
+    numbers = _aligned(jumps) | {"Rows hit": [percent(c.share) for c in lines]}
+    marks = {"faint": [at for at, c in enumerate(lines) if c.sparse], "remarks": _rules(lines)}
+    return _sheet("Since the other model", result.summary, words, numbers, **marks)
 
 
-def pairs_sheet(result: Pairs) -> Sheet:
+def pairs_sheet(result: Pairs, subject: Subject) -> Sheet:
     lines = result.lines
-    names: Columns = {
-        "Sensitivity to": [str(pair.feature) for pair in lines],
-        "Depends on": [str(pair.by) for pair in lines],
+    words: Columns = {
+        "Sensitivity to": [subject.short_name(pair.feature) for pair in lines],
+        "Depends on": [subject.short_name(pair.by) for pair in lines],
     }
-    numbers: Columns = {
-        "Strength": [number_text(pair.strength) for pair in lines],
-        "Interaction": [number_text(pair.interaction) for pair in lines],
-    }
-    return _sheet("Strongest pairs", result.summary, names, numbers, {}, key=_PAIRS_KEY)
+    sizes = {"Strength": [p.strength for p in lines], "Interaction": [p.interaction for p in lines]}
+    return _sheet("Strongest pairs", result.summary, words, _aligned(sizes), key=_PAIRS_KEY)
 
 
 def moving_sheet(result: MovingRows) -> Sheet:
     lines, column = result.lines, result.points.column
     own = column.encode(pd.Series([line.value for line in lines], dtype=object))
-    numbers: Columns = {
-        "Own value": [column.text(position) for position in own],
-        "At the start": [number_text(line.at_start) for line in lines],
-        "At the end": [number_text(line.at_end) for line in lines],
-        "Travel": [number_text(line.travel) for line in lines],
-    }
-    rows: Columns = {"Row": [str(line.row) for line in lines]}
-    title = "Rows that move most in the range"
-    return _sheet(title, result.summary, rows, numbers, _flips(lines), key=_MOVING_KEY)
-
-
-def fragile_sheet(result: FragileRows, chosen: int) -> Sheet:
-    lines = result.lines
-    moves: Columns = {
+    words: Columns = {
         "Row": [str(line.row) for line in lines],
-        "Feature": [str(line.feature) for line in lines],
+        "Own value": [column.text(position) for position in own],
+    }
+    predictions = {
+        "At the start": [line.at_start for line in lines],
+        "At the end": [line.at_end for line in lines],
+        "Travel": [line.travel for line in lines],
+    }
+    title, numbers = "Rows that move most in the range", _aligned(predictions) | _flips(lines)
+    return _sheet(title, result.summary, words, numbers, key=_MOVING_KEY)
+
+
+def fragile_sheet(result: FragileRows, subject: Subject, chosen: int) -> Sheet:
+    lines = result.lines
+    words: Columns = {
+        "Row": [str(line.row) for line in lines],
+        "Feature": [subject.short_name(line.feature) for line in lines],
         "Move": [line.move for line in lines],
     }
-    numbers: Columns = {
-        "Before": [number_text(line.prediction) for line in lines],
-        "After": [number_text(line.new_prediction) for line in lines],
-        "Change": [number_text(line.change) for line in lines],
+    predictions = {
+        "Before": [line.prediction for line in lines],
+        "After": [line.new_prediction for line in lines],
+        "Change": [line.change for line in lines],
     }
     note = f"Real rows, each with one small move and its {result.measured}. Click one to see why."
-    return _sheet("Fragile rows", note, moves, numbers, _flips(lines), chosen=chosen)
+    return _sheet("Fragile rows", note, words, _aligned(predictions) | _flips(lines), chosen=chosen)
 
 
-def _sheet(
-    title: str, note: str, first: Columns, numbers: Columns, last: Columns, **marks: Any
-) -> Sheet:
-    columns = first | numbers | last
+def _sheet(title: str, note: str, words: Columns, numbers: Columns, **marks: Any) -> Sheet:
+    columns = words | numbers
     rows = list(zip(*columns.values(), strict=True))
     return Sheet(title, note, list(columns), rows, list(numbers), **marks)
 
 
-def _rules(lines: Sequence[Any]) -> Columns:
-    return {"Which rows": [line.rule for line in lines]} if any(c.rule for c in lines) else {}
+def _places(cliffs: Sequence[Any], subject: Subject) -> Columns:
+    names = [subject.short_name(cliff.feature) for cliff in cliffs]
+    return {"Feature": names, "At": [cliff.place for cliff in cliffs]}
 
 
-def _flips(lines: Sequence[Any]) -> Columns:
+def _rules(cliffs: Sequence[Any]) -> list[str]:
+    """Whom each cliff hits; nothing, if that is known for none."""
+    rules = [f"hits rows with {c.rule}" if c.rule else "no simple rule says which" for c in cliffs]
+    return rules if any(cliff.rule for cliff in cliffs) else []
+
+
+def _flips(lines: Iterable[Any]) -> Columns:
     flips = ["flips" if line.flipped else "" for line in lines]
     return {"Decision": flips} if any(flips) else {}
 
 
-def _number(value: float) -> str:
-    return "–" if pd.isna(value) else number_text(value)
+def _aligned(columns: dict[str, list[float]]) -> Columns:
+    """Numbers with the same decimals: those that give the last column's largest three digits."""
+    *_, last = columns.values()
+    largest = max((abs(value) for value in last if not pd.isna(value)), default=0) or 1
+    decimals = 2 - floor(log10(largest))
+
+    def text(value: float) -> str:
+        if pd.isna(value):
+            return "–"
+        return f"{value:z,.{max(decimals, 0)}f}" if abs(decimals) < 8 else number_text(value)
+
+    return {heading: list(map(text, values)) for heading, values in columns.items()}
