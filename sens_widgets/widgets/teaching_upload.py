@@ -1,6 +1,7 @@
 """A button that uploads one table, up to a stated size."""
 
 from collections.abc import Callable
+from html import escape
 from importlib.resources import files
 from typing import Any
 
@@ -25,10 +26,11 @@ class Upload(Box):
         self.button.style.font_size = "0"
         self.button.observe(guarded(self._received), "value")
         script = (files(__package__) / "teaching_upload.js").read_text("utf-8")
+        # HTML is set as innerHTML, which runs no <script>; it does run an image's error handler.
         guard = HTML(
             f'<span hidden role="alert" data-limit="{self._limit}" style="color:var(--sw-alert)">'
-            f"{self._refusal}</span><script>{script}</script><style>"
-            ".sw-upload .widget-upload::after"
+            f'{self._refusal}</span><img hidden alt="" src="data:," onerror="{escape(script)}">'
+            "<style>.sw-upload .widget-upload::after"
             ' { content: "Upload a table"; font-size: 12.5px; vertical-align: top; }</style>'
         )
         label = Text("sw-label", f"Your CSV, up to {megabytes:g} MB")
