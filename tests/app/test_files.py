@@ -180,7 +180,7 @@ def test_times_with_offsets_are_comparable():
         (CLEAN.replace("18.0", "18,0"), "line 4 has 6 cells, but the table has 5 columns"),
         (CLEAN.replace("visits", "price"), "several columns are called 'price'"),
         (CLEAN.replace("950,true", '950,"true'), "line 4 opens a quote"),
-        (CLEAN.encode("cp1252"), "line 3 is not UTF-8"),
+        (CLEAN.encode("cp1252"), "is not UTF-8"),
     ],
     ids=["empty", "header", "long row", "names", "quote", "encoding"],
 )

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sens_widgets.app.files.cells import GAPS
+from sens_widgets.app.files.numbers import read_numbers
 
 _GAPS = pa.array(sorted(GAPS))
-_BARE = r"^-?[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?$"
-_MAYBE_THOUSANDS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}([eE]|$)"
+_SAMPLE_CELLS = 20
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,16 @@ class Plain:
 
 
 def read_plain(cells: pd.Series) -> Plain | None:
-    """None if any cell needs thought, or the column leaves its decimal mark in doubt."""
+    """None if any cell needs thought, or the first few leave the decimal mark in doubt."""
     texts = pa.array(cells, pa.large_string(), from_pandas=True)
-    bare = pc.match_substring_regex(texts, _BARE)
-    others = pc.ascii_lower(pc.filter(texts, pc.invert(bare)))
-    if not pc.all(pc.is_in(others, _GAPS), min_count=0).as_py():
+    texts = pc.if_else(pc.is_in(pc.ascii_lower(texts), _GAPS), None, texts)
+    marked = {mark: pc.filter(texts, pc.match_substring(texts, mark)) for mark in ".,"}
+    marks = [mark for mark, own in marked.items() if len(own)]
+    mark = read_numbers(marked[marks[0]][:_SAMPLE_CELLS].to_pylist()).mark if marks else None
+    if marks and marks != [mark]:
         return None
-    texts, marks = pc.if_else(bare, texts, None), []
-    for mark in ".,":
-        if len(marked := pc.filter(texts, pc.match_substring(texts, mark))):
-            if marks or pc.all(pc.match_substring_regex(marked, _MAYBE_THOUSANDS)).as_py():
-                return None
-            marks.append(mark)
-    if marks == [","]:
-        texts = pc.replace_substring(texts, ",", ".")
-    return Plain(np.array(pc.cast(texts, pa.float64())), marks[0] if marks else None)
+    try:
+        values = pc.cast(pc.replace_substring(texts, ",", "."), pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return Plain(np.array(values), mark)

@@ -1,7 +1,7 @@
 """The bytes of a CSV or TSV file as rows of text cells."""
 
 import csv
-from codecs import BOM_UTF8
+import io
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,25 +13,28 @@ from sens_widgets.app.files.limits import check_shape
 from sens_widgets.app.files.rows import Rows
 
 _SAMPLE_LINES = 60
-_SAMPLE_BYTES = 500_000
+_SAMPLE_CHARACTERS = 500_000
 _BATCH_ROWS = 500  # few enough that Python's garbage collector has little to look through
 
 
 def split(content: bytes) -> tuple[Rows, str]:
     """The rows that are not blank, and their separator."""
-    lines = content.removeprefix(BOM_UTF8).replace(b"\0", b"").splitlines(keepends=True)
-    sample = b"".join(lines[:_SAMPLE_LINES])[:_SAMPLE_BYTES].decode(errors="ignore")
-    dialect = Detector().detect(sample, delimiters=",;\t")
+    try:
+        lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").readlines()
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text. Save it as CSV in UTF-8, or as Parquet.") from None
+    sample = "".join(lines[:_SAMPLE_LINES])[:_SAMPLE_CHARACTERS]
+    dialect = Detector().detect(sample, delimiters=",;\t|")
     separator = (dialect and dialect.delimiter) or ","  # a single column has none
     numbers: list[int] = []
-    batches = list(_batches([*lines, b"\n"], separator, numbers))
+    batches = list(_batches([*lines, "\n"], separator, numbers))
     del lines
     return _packed(batches, np.array(numbers)), separator
 
 
-def _batches(lines: list[bytes], separator: str, numbers: list[int]) -> Iterator[pa.Array]:
+def _batches(lines: list[str], separator: str, numbers: list[int]) -> Iterator[pa.Array]:
     """Lists of cells, a batch at a time. `numbers` gets the line that each row starts on."""
-    reader = csv.reader(map(bytes.decode, lines), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     batch: list[list[str]] = []
     start = 1
     try:
@@ -45,11 +48,6 @@ def _batches(lines: list[bytes], separator: str, numbers: list[int]) -> Iterator
                 batch = []
     except csv.Error as error:
         raise ValueError(f"line {start} cannot be split ({error}). Check its quotes.") from None
-    except UnicodeDecodeError:
-        raise ValueError(
-            f"line {reader.line_num + 1} is not UTF-8 text. "
-            "Save the table as CSV in UTF-8, or as Parquet."
-        ) from None
     if row:  # the empty line that was added has become part of a cell
         raise ValueError(f"line {numbers[-1]} opens a quote that is not closed.")
 
