@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def support_chart(result: "Support") -> Chart:
     title, grid = f"Support of {result.feature}", result.points
-    share = Axis("share of the rows for which it is plausible", limits=(0, 1.02))
+    share = Axis("plausible for this share of the rows", limits=(0, 1.02))
     if is_stepwise(grid):
         axis, x = grid_axis(grid)
         return Chart(title, axis, share, (Lines(x, result.values, "observational", steps=True),))
