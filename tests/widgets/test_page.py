@@ -1,11 +1,13 @@
 import asyncio
 import threading
+from contextlib import closing
 from functools import partial
 
 import pytest
 
 from sens_widgets.sweep.progress import tracked
 from sens_widgets.widgets.page import Page
+from tests.widgets.subjects import in_a_kernel
 
 
 def showing(page, text, gate=None):
@@ -17,17 +19,13 @@ def showing(page, text, gate=None):
     return job
 
 
-def in_a_kernel(test):
-    """Run a test as a cell runs: on a thread whose event loop it blocks."""
-
+def with_a_page(test):
+    @in_a_kernel
     async def cell():
-        page = Page()
-        try:
+        with closing(Page()) as page:
             await test(page)
-        finally:
-            page.close()
 
-    return lambda: asyncio.run(cell())
+    return cell
 
 
 def test_without_a_loop_a_job_runs_inline():
@@ -36,7 +34,7 @@ def test_without_a_loop_a_job_runs_inline():
     assert (page.status.text, page.busy) == ("done", False)
 
 
-@in_a_kernel
+@with_a_page
 async def test_only_the_latest_request_is_shown(page):
     shown, gate = [], threading.Event()
     page.status.observe(lambda change: shown.append(change.new), "value")
@@ -48,14 +46,14 @@ async def test_only_the_latest_request_is_shown(page):
     assert (shown, page.busy) == (["29"], False)
 
 
-@in_a_kernel
+@with_a_page
 async def test_updates_arrive_on_the_loops_thread_without_a_wait(page):
     arrived = asyncio.get_running_loop().create_future()
     page.submit(lambda: [lambda: arrived.set_result(threading.current_thread())])
     assert await asyncio.wait_for(arrived, 10) is threading.current_thread()
 
 
-@in_a_kernel
+@with_a_page
 async def test_an_update_that_was_overtaken_on_its_way_is_dropped(page):
     posted = threading.Event()
 
@@ -73,7 +71,7 @@ async def test_an_update_that_was_overtaken_on_its_way_is_dropped(page):
 
 @pytest.mark.parametrize("stop", [Page.close, lambda page: page.submit(list)])
 def test_a_job_stops_at_its_next_block(stop):
-    @in_a_kernel
+    @with_a_page
     async def run(page):
         started, gate, blocks = threading.Event(), threading.Event(), []
 
@@ -94,7 +92,7 @@ def test_a_job_stops_at_its_next_block(stop):
     run()
 
 
-@in_a_kernel
+@with_a_page
 async def test_wait_gives_up_after_its_timeout(page):
     gate = threading.Event()
     page.submit(showing(page, "late", gate))
@@ -105,7 +103,7 @@ async def test_wait_gives_up_after_its_timeout(page):
     assert page.status.text == "late"
 
 
-@in_a_kernel
+@with_a_page
 async def test_errors_of_jobs_updates_and_handlers_reach_the_page(page):
     def fail():
         raise ValueError("<b>bad</b>")

@@ -1,0 +1,70 @@
+"""Small models with known answers, and ways to read and work a widget without a browser."""
+
+import asyncio
+import base64
+import re
+from functools import wraps
+
+import numpy as np
+import pandas as pd
+
+import sens_widgets as sw
+
+VIEWS = ("Sensitivity", "Dependency", "Overview", "Segmentation", "Rows")
+HOSTILE = ("<img src=x onerror=window.hacked=1>", "price ($) to cost ($)", "=1+1")
+
+
+def rows(count=120, names=("a", "b", "c")):
+    """Each column runs from 0 to 1."""
+    random = np.random.default_rng(0)
+    return pd.DataFrame({name: random.permutation(np.linspace(0, 1, count)) for name in names})
+
+
+def stepped(frame, jump=4):
+    """A slope of 1 in the third column, and a cliff in the first where the second is high."""
+    a, b, c = frame.to_numpy().T
+    return c + jump * (a > 0.503) * (b > 0.3)
+
+
+def analysis(names=("a", "b", "c"), jump=4):
+    X = rows(names=names)
+    return sw.Analysis(lambda frame: stepped(frame, jump), X, stepped(X))
+
+
+def in_a_kernel(test):
+    """Run a test as a cell runs: on a thread whose event loop it blocks."""
+
+    @wraps(test)
+    def cell(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return cell
+
+
+def panel(widget, name):
+    return widget.views[widget.view].panels[name]
+
+
+def drawn(widget, plot, name="lines:main"):
+    """The y of the last path called `name` that the page was sent."""
+    for pen in ("bold", "thin", "dashed"):
+        mark = panel(widget, plot).marks[pen]
+        for label, y in reversed(list(zip(mark.labels, np.atleast_2d(mark.y), strict=False))):
+            if label == name:
+                return y[np.isfinite(y)]
+    raise AssertionError(f"{plot} draws no {name}")
+
+
+def steps(widget, name="lines:main"):
+    return drawn(widget, "diagram", name)[::2]
+
+
+def click(widget, name, place):
+    panel(widget, name).picks.index = place
+
+
+def downloads(widget):
+    footer = widget.views[widget.view].footer
+    footer.button.click()
+    links = re.findall(r'download="(.*?)" href="data:.*?;base64,(.*?)"', footer.links.value)
+    return {name: base64.b64decode(content) for name, content in links}

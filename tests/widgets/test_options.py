@@ -1,0 +1,125 @@
+"""Traits and controls move each other, and what is refused changes nothing."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+from traitlets import TraitError
+
+import sens_widgets as sw
+from tests.widgets.subjects import VIEWS, analysis, rows, stepped, steps
+
+
+def test_it_opens_on_the_diagram_of_the_top_feature():
+    widget = sw.explore(lambda X: X["a"] + 3 * X["b"] + 2 * X["c"], rows())
+    assert (widget.view, widget.feature, widget.by) == ("Sensitivity", "b", "c")
+    assert steps(widget) == pytest.approx(np.full(100, 0.03))
+    assert list(widget.views) == ["Sensitivity"]
+    assert (widget.busy, widget.error) == (False, None)
+
+
+def test_a_trait_moves_its_control_and_redraws(explorer):
+    seen = []
+    explorer.observe(lambda change: seen.append(len(change.new.values)), "result")
+    explorer.feature = "c"
+    explorer.rho = 37
+    controls = explorer.toolbar.controls
+    assert (controls["rho"].readout.text, controls["feature"].search.placeholder) == ("ρ = 37", "c")
+    assert steps(explorer) == pytest.approx(np.full(37, 1 / 37))
+    assert seen == [100, 37]
+
+
+def test_a_control_moves_its_trait(explorer):
+    controls = explorer.toolbar.controls
+    controls["rho"].slider.value = 0
+    controls["feature"].slider.value = 2
+    controls["removal"].buttons.index = 1
+    assert (explorer.rho, explorer.feature, explorer.removal) == (2, "c", "observational")
+    assert steps(explorer, "lines:observational") == pytest.approx([0.5, 0.5])
+
+
+def test_the_list_of_features_is_searched():
+    widget = sw.Explorer(analysis(("income", "age", "household size")))
+    search = widget.toolbar.controls["feature"].search
+    search.value = " SIZE"
+    assert (widget.feature, search.value) == ("household size", "")
+    search.value = "incme"
+    assert widget.feature == "household size" and "'income'" in str(widget.error)
+    search.value = "household size"
+    assert widget.error is None
+
+
+def test_the_two_features_swap_rather_than_meet(explorer):
+    explorer.feature = explorer.by
+    assert (explorer.feature, explorer.by) == ("b", "a")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"rho": 0}, "rho"),
+        ({"rho": 2.5}, "rho"),
+        ({"feature": "aa"}, "Did you mean 'a'"),
+        ({"by": "a"}, "another feature"),
+        ({"removal": "both"}, "observational"),
+        ({"view": "Row"}, "Rows"),
+        ({"brush": (0.6, 0.4)}, "rising"),
+        ({"within": -1}, "within"),
+        ({"output": 3}, "output"),
+        ({"colour": "red"}, "colour"),
+    ],
+    ids=str,
+)
+def test_a_refused_option_changes_nothing(explorer, options, cause):
+    before, result = explorer.request, explorer.result
+    with pytest.raises((ValueError, TypeError), match=cause):
+        explorer.update(grid="quantile", **options)
+    assert explorer.request == before and explorer.result is result
+
+
+def test_a_refused_keyword_leaves_no_widget_behind(new_widgets):
+    with pytest.raises(TypeError, match="roh"):
+        sw.explore(stepped, rows(), roh=5)
+    with pytest.raises(ValueError, match="rho"):
+        sw.Explorer(analysis(), rho=-1)
+    with pytest.raises(TypeError, match=r"sw\.explore"):
+        sw.Explorer(stepped)
+    assert new_widgets() == []
+
+
+@pytest.mark.parametrize("name", ["result", "busy", "error"])
+def test_the_outcome_is_read_only(explorer, name):
+    with pytest.raises(TraitError):
+        setattr(explorer, name, None)
+
+
+def test_controls_that_a_view_ignores_are_disabled(explorer):
+    enabled = {}
+    for explorer.view in VIEWS:
+        controls = explorer.toolbar.controls.items()
+        enabled[explorer.view] = {name for name, each in controls if not each.children[-1].disabled}
+    assert enabled == {
+        "Sensitivity": {"feature", "rho", "removal"},
+        "Dependency": {"feature", "by", "rho"},
+        "Overview": {"rho", "removal"},
+        "Segmentation": {"feature"},
+        "Rows": set(),
+    }
+
+
+def test_an_option_that_the_view_ignores_costs_no_prediction():
+    calls = []
+    widget = sw.explore(lambda X: calls.append(len(X)) or stepped(X), rows())
+    calls.clear()
+    widget.update(by="c", within=0.1, sort="peak")
+    assert calls == []
+
+
+def test_the_panels_stand_alone():
+    product = sw.Analysis(lambda X: X["a"] * X["b"], rows())
+    with closing(sw.SensitivityWidget(product, feature="a", rho=4)) as widget:
+        assert set(widget.toolbar.controls) == {"feature", "rho", "removal"}
+        assert steps(widget) == pytest.approx(np.full(4, 0.5 / 4))
+    with closing(sw.InfluenceWidget(product, feature="a", by="b")) as widget:
+        assert set(widget.toolbar.controls) == {"feature", "by", "rho"}
+        assert widget.result.distance == pytest.approx(np.abs(np.linspace(0, 1, 20) - 0.5))

@@ -1,0 +1,195 @@
+"""What each view draws, and where a click leads."""
+
+import csv
+import io
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from ipywidgets import HTML
+from sklearn.ensemble import RandomForestClassifier
+
+import sens_widgets as sw
+from sens_widgets.widgets.family import family
+from tests import oracle
+from tests.widgets.subjects import (
+    HOSTILE,
+    VIEWS,
+    analysis,
+    click,
+    downloads,
+    drawn,
+    panel,
+    rows,
+    stepped,
+    steps,
+)
+
+PNG = b"\x89PNG"
+
+
+def test_a_brushed_range_lists_the_rows_that_move_in_it(explorer):
+    brush = panel(explorer, "diagram").figure.interaction
+    brush.selected = [0.45123, 0.54987]
+    assert explorer.brush == (0.451, 0.55)
+    listed = [int(line[0]) for line in panel(explorer, "moving").sheet.rows]
+    assert len(listed) == 20 and (rows().loc[listed, "b"] > 0.3).all()
+    explorer.feature = "c"
+    assert explorer.brush is brush.selected is panel(explorer, "moving").sheet is None
+
+
+def test_dependency_draws_the_distances_and_the_pinned_diagram(explorer):
+    explorer.update(view="Dependency", feature="a", by="b", rho=10)
+    hit = (rows()["b"] > 0.3).mean()
+    high = np.linspace(0, 1, 20) > 0.3
+    assert drawn(explorer, "distance") == pytest.approx(4 * np.abs(high - hit))
+    explorer.views["Dependency"].pin.slider.value = 19
+    assert drawn(explorer, "diagrams", "lines:alert")[::2] == pytest.approx(4 * np.eye(10)[5])
+    assert panel(explorer, "heat").heat.color == pytest.approx(4 * np.outer(high, np.eye(10)[5]))
+
+
+def test_a_suggested_influence_feature_is_taken_with_a_click(explorer):
+    explorer.update(view="Dependency", feature="a", by="c")
+    assert explorer.result.strength == pytest.approx(0, abs=1e-9)
+    explorer.views["Dependency"].suggestions.index = 0
+    assert explorer.by == "b" and explorer.result.strength > 1
+
+
+def test_each_click_in_the_overview_opens_its_subject(explorer):
+    explorer.view = "Overview"
+    assert panel(explorer, "ranking").chart.y.levels == ("a", "b", "c")
+    assert panel(explorer, "importance").chart.y.levels[-1] == "c"
+    for name in ("ranking", "importance"):
+        explorer.update(view="Overview", feature="a")
+        click(explorer, name, 2)
+        assert (explorer.view, explorer.feature) == ("Sensitivity", "c")
+    explorer.view = "Overview"
+    click(explorer, "cliffs", 0)
+    assert (explorer.view, explorer.feature) == ("Sensitivity", "a")
+    assert 0.49 < explorer.brush[0] <= 0.503 < explorer.brush[1] < 0.51
+    explorer.view = "Overview"
+    click(explorer, "pairs", 0)
+    assert explorer.view == "Dependency" and {explorer.feature, explorer.by} == {"a", "b"}
+
+
+def test_the_overview_ranks_by_peak_and_needs_no_y():
+    widget = sw.explore(lambda X: 5 * X["a"] + (X["b"] > 0.503), rows(), view="Overview")
+    assert "importance" not in widget.views["Overview"].panels
+    assert panel(widget, "ranking").chart.y.levels[0] == "a"
+    widget.sort = "peak"
+    click(widget, "ranking", 0)
+    assert widget.feature == "b"
+
+
+def test_the_recommended_rho_is_adopted():
+    widget = sw.explore(lambda X: np.sin(20 * np.pi * X["a"]), rows(), view="Segmentation", rho=5)
+    widget.views["Segmentation"].adopt.click()
+    assert widget.rho == widget.result.recommended == 50
+    assert drawn(widget, "totals")[-1] == pytest.approx(40)
+
+
+def test_a_fragile_row_shows_its_own_curve(explorer):
+    explorer.update(view="Rows", within=0.05)
+    click(explorer, "fragile", 3)
+    line = explorer.result.lines[3]
+    curve = panel(explorer, "row").marks["bold"]
+    moved = rows().loc[[line.row] * len(curve.x)].assign(**{line.feature: curve.x})
+    assert explorer.row == 3 and curve.y == pytest.approx(stepped(moved))
+    explorer.within = 0.02
+    assert explorer.row == 0
+
+
+def test_every_view_overlays_the_other_model():
+    widget = sw.Explorer(analysis(), against=analysis(jump=2))
+    assert steps(widget, "lines:against") == pytest.approx(steps(widget) / 2)
+    for widget.view, plot in (("Dependency", "distance"), ("Segmentation", "totals")):
+        assert drawn(widget, plot, "lines:against") == pytest.approx(drawn(widget, plot) / 2)
+    widget.view = "Rows"
+    assert np.ptp(drawn(widget, "row", "lines:against")) == pytest.approx(2)
+    widget.view = "Overview"
+    assert "bars:against" in panel(widget, "ranking").marks["fill"].labels
+    assert {line[0] for line in panel(widget, "changes").sheet.rows} == {"a", "b"}
+
+
+def test_the_class_is_chosen_from_a_menu():
+    X = rows(60)
+    model = RandomForestClassifier(5, random_state=0).fit(X, pd.cut(X["a"], 3, labels=[*"xyz"]))
+    widget = sw.explore(model, X, feature="a", rho=10)
+    menu = widget.toolbar.controls["output"].menu
+    assert menu.options == ("All classes", "x", "y", "z")
+    menu.index = 2
+    grid = np.linspace(0, 1, 11)
+    expected = oracle.diagram(lambda frame: model.predict_proba(frame)[:, 1], X, "a", grid)
+    assert widget.output == "y" and steps(widget) == pytest.approx(expected)
+
+
+def test_every_kind_of_feature_has_its_pictures():
+    place = np.arange(40)
+    X = pd.DataFrame(
+        {
+            "day": pd.Timestamp("2021-01-01") + pd.to_timedelta(place * 7 % 40, "D"),
+            "member": place % 3 == 0,
+            "size": pd.Categorical.from_codes(place % 3, ["S", "M", "L"], ordered=True),
+            "town": np.array(["north", "south", None, "east"])[place % 4],
+            "count": place % 17,
+        }
+    )
+
+    def model(frame):
+        late, north = frame["day"] > "2021-01-20", frame["town"].isin(["north"])
+        return (
+            (20 * late + frame["count"])
+            * (1 + frame["member"] + frame["size"].cat.codes)
+            * (1 + north)
+        )
+
+    widget, pictures = sw.explore(model, X, rho=10), {}
+    for place, feature in enumerate(X):
+        for view in ("Dependency", "Segmentation", "Sensitivity"):
+            widget.update(view=view, feature=feature, by=X.columns[place - 1])
+            assert widget.error is None
+        chart = panel(widget, "diagram").chart
+        pictures[feature] = chart.x.kind, chart.y.kind
+    bars = ("number", "levels")
+    expected = [("time", "number"), bars, ("levels", "number"), bars, ("number", "number")]
+    assert list(pictures.values()) == expected
+    widget.update(view="Overview")
+    cliff = [line[0] for line in panel(widget, "cliffs").sheet.rows].index("day")
+    click(widget, "cliffs", cliff)
+    assert widget.error is None and widget.brush[0] <= pd.Timestamp("2021-01-20") < widget.brush[1]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("names", ["a", "ab"])
+def test_a_model_that_never_moves_has_every_view(view, names):
+    X = rows(5, names)
+    with closing(sw.explore(lambda frame: np.ones(len(frame)), X, X["a"], view=view)) as widget:
+        assert widget.error is None and widget.views[view].finding.text
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_names_stay_text_and_the_code_gives_the_downloaded_numbers(view):
+    both = {"analysis": analysis(HOSTILE), "against": analysis(HOSTILE, jump=2)}
+    with closing(sw.Explorer(**both, view=view, rho=20)) as widget:
+        widget.update(brush=(0.4, 0.6), within=0.05)
+        files, shown = downloads(widget), widget.views[view]
+        pages = [part.value for part in family(widget) if isinstance(part, HTML)]
+        assert any("&lt;img" in page for page in pages)
+        assert not any("<img" in page for page in pages)
+        lines = shown.footer.code.text.splitlines()
+    assert [files[f"{name}.png"][:4] for name in shown.charts] == [PNG] * len(shown.charts) != []
+    for name, line in zip(shown.results, lines, strict=True):
+        text = files[f"{name}.csv"].decode("utf-8-sig")
+        assert not any(
+            cell.startswith("=") for row in csv.reader(io.StringIO(text)) for cell in row
+        )
+        expected = eval(line, {"sw": sw, **both}).to_frame().select_dtypes(float)
+        saved = pd.read_csv(io.StringIO(text))[expected.columns]
+        np.testing.assert_allclose(saved.to_numpy(float), expected)
+
+
+def test_a_picture_stands_in_where_no_kernel_runs(explorer):
+    bundle = explorer._repr_mimebundle_()
+    assert bundle["image/png"][:4] == PNG
+    assert "application/vnd.jupyter.widget-view+json" in bundle
