@@ -297,7 +297,8 @@ class Analysis(Studied):
         }
         origin = study.origin("importance", {}, **settings)
         compute = partial(importance, study.adapter, self.table, study.y, origin, **settings)
-        return study.answer(origin, partial(compute, random_state=study.random_state))
+        run = study.sweeper.runner.run
+        return study.answer(origin, partial(compute, random_state=study.random_state, run=run))
 
     def _grid(self, feature: Hashable, rho: int, grid: Any) -> Grid:
         return make_grid(self.table, self.table.column(feature), rho, grid)

@@ -1,6 +1,7 @@
 """PFI and SAGE of a fitted model: the streams' estimators, with plain means for the smoothing."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from sens_widgets.methods.importance_terms import (
 from sens_widgets.methods.losses import Loss, one_hot, true_numbers, true_places
 from sens_widgets.methods.result import Origin
 from sens_widgets.models.adapter import Adapter
+from sens_widgets.models.threads import one_native_thread
 from sens_widgets.models.vectors import Vectors, padded
 from sens_widgets.removal.chance import seed_key
 from sens_widgets.removal.draws import Design
@@ -31,7 +33,8 @@ from sens_widgets.table.table import Table
 
 __all__ = ["Importance", "importance"]
 
-_BLOCK_MIXES = 20_000
+_LEAST_MIXES, _MOST_MIXES = 2_000, 20_000  # predictions in a block
+_BLOCKS = 8  # where there is that much work, for the cores and for the progress bar
 Run = Callable[[Iterable[Callable[[Any], np.ndarray]], int], Iterator[np.ndarray]]
 
 
@@ -46,7 +49,7 @@ def importance(
     loss: Any,
     n_draws: Any,
     random_state: int,
-    run: Run | None = None,
+    run: Run,
 ) -> Importance:
     """`y` is aligned with `table.rows`. `run`, a `Runner`'s, spreads the blocks over the cores."""
     method, removal = check_method(method), one_of("removal", removal, REMOVALS)
@@ -60,11 +63,12 @@ def importance(
     job = _Job(FittedSampler(table, design, random_state), vectors, scorer, truth, mean)
 
     n_rows, n_features = len(table.rows), len(table.columns)
-    mixes = min(_BLOCK_MIXES, MOST_CELLS // n_features)
-    size = max(mixes // design.mixes_per_row(n_features), 1)
+    each = design.mixes_per_row(n_features)
+    mixes = min(max(n_rows * each // _BLOCKS, _LEAST_MIXES), _MOST_MIXES, MOST_CELLS // n_features)
+    size = max(mixes // each, 1)
     starts = range(0, n_rows, size)
     tasks = (partial(job.sums, start, start + size) for start in starts)
-    blocks = run(tasks, len(starts)) if run else (task(None) for task in tasks)
+    blocks = (task(None) for task in tasks) if adapter.multithreaded else run(tasks, len(starts))
     means, squares = sum(tracked(blocks, len(starts)), np.zeros((2, n_features + 2))) / n_rows
     variances = np.maximum(squares - means**2, 0) / (n_rows - 1 if n_rows > 1 else np.nan)
     return Importance.ranked(
@@ -86,7 +90,8 @@ class _Job:
         vectors, draws, truth = self.vectors, self.sampler.draw(start, stop), self.truth[start:stop]
         frames = self.sampler.frames(start, draws)
         parts = (vectors.predict(frame, self.scorer.hard) for frame in frames)
-        predicted = vectors.stacked(parts, len(truth))
+        with nullcontext() if vectors.adapter.multithreaded else one_native_thread():
+            predicted = vectors.stacked(parts, len(truth))
         if vectors.kind != "value":
             n_classes = len(vectors.labels)
             truth, predicted = one_hot(truth, n_classes), padded(predicted, n_classes)

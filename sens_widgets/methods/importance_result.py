@@ -26,7 +26,8 @@ class Importance(Result):
     ----------
     features : tuple
     values, low, high : ndarray of shape (features,)
-        The importance, and a 95% interval for its sampling noise.
+        The importance, and a 95% interval for the sampling of rows and draws. It takes the rows
+        that lend their values as given.
     method : {"pfi", "sage"}
     removal : {"interventional", "observational"}
     loss : str

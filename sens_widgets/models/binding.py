@@ -85,7 +85,7 @@ def _choose_call(model: Any, layers: Layers, method: str | None, sample: pd.Data
     if method is not None and method not in _METHODS:
         return Call(getattr(model, method), no_trees=f"the method {method} is not read as trees")
     if hasattr(model, "predict_one"):
-        return river_call(model, method, sample.iloc[:_PROBE_ROWS])
+        return river_call(model, method, sample)
     if is_a(model, "xgboost.Booster", "lightgbm.Booster"):
         return booster_call(model)
     return estimator_call(model, layers, method)

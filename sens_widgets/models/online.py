@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.binding import adapt
@@ -88,6 +88,7 @@ class PartialFitModel(FrameModel):
         self.name, self.inputs = type(model).__name__, tuple(first.columns)
         # scikit-learn's own learners take only numbers, and read an array faster than a frame.
         self.numeric = stock_class(model) is not None
+        self.regresses = isinstance(model, BaseEstimator) and is_regressor(model)
         if self.ready:
             self.inputs = self._vectors.adapter.inputs
 
@@ -165,7 +166,7 @@ def bind(
 ) -> OnlineModel:
     """`frame` holds a few copies of `row`, the first of the stream."""
     if is_river_like(model):
-        return RiverModel(model, as_classes)
+        return RiverModel(model, row, as_classes)
     if hasattr(model, "partial_fit"):
         return PartialFitModel(model, frame, as_classes, classes)
     try:

@@ -1,7 +1,7 @@
 """Models that read one dict at a time: river's, and functions written like them."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from inspect import ismethod
 from itertools import chain
@@ -13,9 +13,14 @@ import pandas as pd
 from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.failures import model_errors
 from sens_widgets.models.lineage import is_a
+from sens_widgets.models.online_river import (
+    Row,
+    gives_probabilities,
+    imputes,
+    last_step,
+    without_gaps,
+)
 from sens_widgets.models.vectors import Labels, place_of
-
-Row = dict[Hashable, Any]
 
 _FEW_CLASSES = 16
 _CERTAIN = np.eye(_FEW_CLASSES)
@@ -94,19 +99,20 @@ class DictModel:
 class RiverModel(DictModel):
     """Anything with `predict_one`. Before it has learned it may predict None or {}."""
 
-    def __init__(self, model: Any, as_classes: bool) -> None:
+    def __init__(self, model: Any, first_row: Row, as_classes: bool) -> None:
         method = model.__name__ if ismethod(model) else None
         self._model = model = model.__self__ if method else model
-        steps = list(_steps(model))
-        last = steps[-1]
+        last = last_step(model)
         self.name, self.learns, self.labels = type(last).__name__, hasattr(model, "learn_one"), {}
-        self._imputes = any(type(step).__name__.endswith("Imputer") for step in steps)
+        self._imputes = imputes(model)
         self._names: dict[Hashable, None] = {}
         self._gaps = False
         classifies = hasattr(last, "predict_proba_one")
         self.kind = "label" if classifies or (as_classes and not _is_river(last)) else "value"
-        if classifies and method != "predict_one" and not _lacks_probabilities(last):
-            self.kind = "probability"
+        with model_errors(self.name):
+            asks = classifies and method != "predict_one"
+            if asks and gives_probabilities(model, self._cleaned(first_row)):
+                self.kind = "probability"
         self._hard = model.predict_one
         self._soft = model.predict_proba_one if self.kind == "probability" else self._hard
 
@@ -131,9 +137,7 @@ class RiverModel(DictModel):
         return copy.deepcopy(self._model)
 
     def _cleaned(self, row: Row) -> Row:
-        """To river a missing value is an absent key, but its imputers look for None."""
-        known = {name: cell for name, cell in row.items() if cell is not None and cell == cell}
-        return self._names | known if self._imputes else known
+        return without_gaps(self._names | row, self._imputes)
 
 
 class PartlyLearned(ModelError):
@@ -146,24 +150,6 @@ def is_river_like(model: Any) -> bool:
 
 def _is_river(model: Any) -> bool:
     return is_a(model, "river.Base")
-
-
-def _steps(model: Any) -> Iterator[Any]:
-    if is_a(model, "river.Pipeline"):
-        parts = model.steps.values()
-    elif is_a(model, "river.TransformerUnion", "river.TransformerProduct"):
-        parts = model.transformers.values()
-    else:
-        yield model
-        return
-    for part in parts:
-        yield from _steps(part)
-
-
-def _lacks_probabilities(model: Any) -> bool:
-    """Whether it has only the method of river's base class, which raises."""
-    method = getattr(type(model), "predict_proba_one", None)
-    return getattr(method, "__qualname__", "") == "Classifier.predict_proba_one"
 
 
 def _plain(answer: Any) -> Any:

@@ -13,7 +13,8 @@ from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.calls import Call, values
 from sens_widgets.models.decisions import greatest
 from sens_widgets.models.failures import model_errors
-from sens_widgets.models.lineage import is_a, qualified
+from sens_widgets.models.lineage import qualified
+from sens_widgets.models.online_river import gives_probabilities, imputes, last_step, without_gaps
 from sens_widgets.models.outputs import Outputs
 
 # river promises no thread safety, and pure Python would gain nothing from threads.
@@ -21,26 +22,28 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def river_call(model: Any, method: str | None, sample: pd.DataFrame) -> Call:
-    last = list(model.steps.values())[-1] if is_a(model, "river.Pipeline") else model
+    last, keep_gaps = last_step(model), imputes(model)
     name = type(last).__name__
-    predict = partial(_each, model.predict_one)
+    predict = partial(_each, model.predict_one, keep_gaps)
     if not hasattr(last, "predict_proba_one"):
         with model_errors(name):
             first = predict(sample.iloc[:1])[0]
         if isinstance(first, dict):  # several responses
-            return Call(partial(_table, model.predict_one, tuple(first)), values(len(first)))
+            return Call(partial(_table, predict, tuple(first)), values(len(first)))
         return Call(predict, values(1))
     with model_errors(name):
-        answers = _each(model.predict_proba_one, sample)
-    seen = list(dict.fromkeys(label for answer in answers for label in answer))
+        predict_proba = partial(_each, model.predict_proba_one, keep_gaps)
+        soft = _each(partial(gives_probabilities, model), keep_gaps, sample.iloc[:1])[0]
+        answers = predict_proba(sample) if soft else [predict(sample), getattr(last, "classes", ())]
+    seen = list(dict.fromkeys(label for answer in answers for label in answer if label is not None))
     if not seen:
         raise ModelError(f"{name} is not fitted: it knows no class yet. Call learn_one first.")
     labels = tuple(label.item() if isinstance(label, np.generic) else label for label in seen)
     with suppress(TypeError):
         labels = tuple(sorted(labels))
-    if method == "predict_one":
+    if method == "predict_one" or not soft:
         return Call(predict, Outputs("label", labels), greatest)
-    chances = partial(_table, model.predict_proba_one, labels)
+    chances = partial(_table, predict_proba, labels)
     outputs = Outputs("probability", labels)
     owner = next(cls for cls in type(last).__mro__ if "predict_one" in vars(cls))
     if qualified(owner) != "river.Classifier":
@@ -49,16 +52,16 @@ def river_call(model: Any, method: str | None, sample: pd.DataFrame) -> Call:
     return Call(chances, outputs, partial(_first_greatest, order))
 
 
-def _each(predict_one: Callable[[dict], Any], rows: pd.DataFrame) -> list[Any]:
+def _each(predict_one: Callable[[dict], Any], keep_gaps: bool, rows: pd.DataFrame) -> list[Any]:
     records = rows.to_dict("records")
-    for row, column in np.argwhere(rows.isna().to_numpy()):
-        del records[row][rows.columns[column]]  # to river, a missing value is an absent key
+    for row in np.flatnonzero(rows.isna().to_numpy().any(axis=1)):
+        records[row] = without_gaps(records[row], keep_gaps)
     with _ONE_AT_A_TIME:
         return [predict_one(record) for record in records]
 
 
-def _table(predict_one: Callable[[dict], Any], keys: tuple, rows: pd.DataFrame) -> np.ndarray:
-    answers = _each(predict_one, rows)
+def _table(predict: Callable[[pd.DataFrame], list], keys: tuple, rows: pd.DataFrame) -> np.ndarray:
+    answers = predict(rows)
     if strangers := set().union(*answers) - set(keys):
         raise ModelError(
             f"The model has a new class, {strangers.pop()!r}. If it has learnt more rows, "

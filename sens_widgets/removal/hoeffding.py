@@ -159,7 +159,9 @@ class Forest:
 def _is_clear(cuts: Cuts, best: int, bound: float) -> bool:
     """Hoeffding's test of the best feature against the runner-up."""
     gain, second = cuts.gains[best], np.delete(cuts.gains, best).max()
-    if gain > _PLAINLY_USEFUL * cuts.impurity:
+    # However many classes there are, a split in two gains at most one bit a row.
+    most = min(cuts.impurity, cuts.n_rows * math.log(2)) if cuts.n_classes else cuts.impurity
+    if gain > _PLAINLY_USEFUL * most:
         return True
     if cuts.n_classes:
         return (gain - second) / cuts.n_rows / math.log(2) > bound

@@ -9,6 +9,7 @@ import numpy as np
 
 from sens_widgets.methods.importance_terms import Scorer, check_size
 from sens_widgets.methods.losses import Loss, check_label, true_numbers, true_places
+from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.online import NotReady, OnlineModel, bind
 from sens_widgets.models.online_dicts import DictModel, RiverModel, Row
 from sens_widgets.models.vectors import padded
@@ -108,7 +109,14 @@ class Explainer:
                     f"{suggestion(absent[0], list(row))}"
                 )
         frame = self.schema.frame([row] * 3, list(row))
-        return bind(self._given, row, frame, settings.loss.needs_classes, self.classes)
+        try:
+            return bind(self._given, row, frame, settings.loss.needs_classes, self.classes)
+        except ModelError as error:
+            if self.schema.dtypes or "categor" not in str(error):
+                raise
+            raise ModelError(
+                f"{error} If it needs columns of dtype category, give the rows as a frame."
+            ) from error
 
     def _widened(
         self, model: OnlineModel, rows: list[Row], exact: bool
@@ -192,6 +200,8 @@ def _check_for_learner(model: Any, values: np.ndarray, responses: list[Any]) -> 
     """An unfitted model cannot vet a row, and one that it refuses later would spoil other rows."""
     if model.numeric and (np.isnan(values).any() or values.shape[1] < len(model.inputs)):
         raise ValueError(f"{model.name} takes no missing or infinite value.")
+    if model.regresses:
+        true_numbers(responses, np.size(responses[0]))
     for response in responses:
         if not np.ndim(response):
             check_label(response, {})

@@ -32,17 +32,17 @@ class Job:
 
 class Sweeper:
     def __init__(self, engine: Engine, runner: Runner, table: Table, outputs: Outputs) -> None:
-        self.engine, self.table, self.outputs, self._runner = engine, table, outputs, runner
+        self.engine, self.table, self.outputs, self.runner = engine, table, outputs, runner
         self.n_rows = len(table.rows)
 
     def take(self, rows: np.ndarray) -> "Sweeper":
-        return Sweeper(self.engine, self._runner, self.table.take(rows), self.outputs)
+        return Sweeper(self.engine, self.runner, self.table.take(rows), self.outputs)
 
     def blocks(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Rows, Any]]:
         """The job's number, the rows and the reduced result of every block, in order."""
         cut = [self._cut(job) for job in jobs]
         count = sum(map(len, cut))
-        results = tracked(self._runner.run(self._tasks(jobs, cut), count), count)
+        results = tracked(self.runner.run(self._tasks(jobs, cut), count), count)
         places = ((number, rows) for number, blocks in enumerate(cut) for rows in blocks)
         for result, (number, rows) in zip(results, places, strict=True):
             yield number, rows, result

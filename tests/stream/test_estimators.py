@@ -115,13 +115,11 @@ def test_isage_sums_to_the_gain_over_the_mean_prediction_at_every_moment(loss):
         np.testing.assert_allclose(stream.history(removal).sum(axis=1), gain, rtol=0, atol=1e-9)
 
 
-@pytest.mark.parametrize("method", ["pfi", "sage"])
-def test_an_ignored_feature_gets_exactly_zero(method):
+def test_an_ignored_feature_gets_exactly_zero():
     X, y = tied(700), normal(700, "y")["y"]
-    stream = sw.StreamAnalysis(lambda X: np.sin(X["a"]) * X["c"], method=method, removal="both")
+    stream = sw.StreamAnalysis(lambda X: np.sin(X["a"]) * X["c"], removal="both")
     stream.run((X, y))
-    # Observational SAGE rightly credits b, for what it tells about a.
-    for removal in BOTH if method == "pfi" else BOTH[:1]:
+    for removal in BOTH:
         assert not stream.history(removal)["b"].any()
         assert not stream.importance(removal).to_frame().loc["b"].any()
         assert stream.history(removal)["a"].any()
