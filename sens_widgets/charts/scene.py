@@ -77,7 +77,7 @@ def lay_out(chart: Chart) -> Scene:
     backdrop = [_spans(layer, chart.x, y) for layer in spans] + backdrop
     if cells and not np.isfinite(cells.values).all():
         backdrop.insert(0, _missing(cells))
-    named = cells is None and chart.colour is not None and _has_own_colours(chart.colour)
+    named = cells is None and chart.colour is not None and theme.has_own_colours(chart.colour)
     legend = _legend([*(_level_keys(chart) if named else ()), *shapes, *backdrop])
     ramp = theme.HEAT_RAMP if cells else theme.VALUE_RAMP
     bar = None if named else colour
@@ -116,7 +116,7 @@ def _lines(layer: Lines, chart: Chart, colour: Ruler | None) -> Iterator[Shape]:
     faint = layer.role == "rows" or (layer.shades is None and len(rows) > 1)
     crowded = len(rows) > len(theme.LEVEL_COLOURS)
     pen: Pen = "thin" if faint or crowded else "dashed" if layer.role == "baseline" else "bold"
-    opacity = (0.4 if layer.shades is None else 0.65) if faint else 0.8 if crowded else 1.0
+    opacity = (0.45 if layer.shades is None else 0.7) if faint else 0.8 if crowded else 1.0
     label, name = layer.label if layer.shades is None else "", f"lines:{layer.role}"
     for place, y in enumerate(rows):
         shade = None if layer.shades is None else layer.shades[place]
@@ -216,16 +216,12 @@ def _colour_ruler(chart: Chart, cells: Cells | None) -> Ruler | None:
     return make_ruler(chart.colour, placed(chart.colour, np.concatenate(given)), upright=False)
 
 
-def _has_own_colours(axis: Axis) -> bool:
-    return axis.kind == "levels" and len(axis.levels) <= len(theme.LEVEL_COLOURS)
-
-
 def _shade(chart: Chart, ruler: Ruler | None, shade: float | None) -> str | None:
     if chart.colour is None or ruler is None or shade is None:
         return None
     if np.isnan(shade):
         return theme.COLOURS["unsupported"]
-    if _has_own_colours(chart.colour):
+    if theme.has_own_colours(chart.colour):
         return theme.LEVEL_COLOURS[int(shade)]
     place = float(placed(chart.colour, np.array(shade)))
     return theme.ramp_colour(theme.VALUE_RAMP, (place - ruler.low) / (ruler.high - ruler.low))

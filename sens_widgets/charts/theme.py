@@ -5,14 +5,14 @@ The hues follow Okabe and Ito's colour-blind safe set, at a lightness that reads
 
 import numpy as np
 
-from sens_widgets.charts.records import Role
+from sens_widgets.charts.records import Axis, Role
 
 COLOURS: dict[Role, str] = {
     "main": "#2b7bd6",
     "observational": "#009e73",
     "against": "#e69f00",
     "baseline": "#7d8590",
-    "rows": "#6b9bd1",
+    "rows": "#8d9fb8",
     "alert": "#e0561f",
     "unsupported": "#8b929c",
 }
@@ -34,6 +34,11 @@ LEVEL_COLOURS = (
 VALUE_RAMP = ("#6a3d9a", "#3e5fa3", "#26828e", "#27ad81", "#7ccb4f", "#d8c51a")
 # For the size of a change.
 HEAT_RAMP = ("#eef4fb", "#a9cbee", "#4f97e0", "#1f5fb0", "#0b2a5c")
+
+
+def has_own_colours(axis: Axis) -> bool:
+    """Whether a colour axis gives each level a colour of its own, in place of a ramp."""
+    return axis.kind == "levels" and len(axis.levels) <= len(LEVEL_COLOURS)
 
 
 def ramp_colour(ramp: tuple[str, ...], share: float) -> str:

@@ -1,6 +1,7 @@
 """The status line: which model, how many rows, which engine and how long, and why."""
 
 from html import escape
+from math import ceil
 
 from ipywidgets import HTML
 
@@ -20,7 +21,7 @@ def status(subject: Subject, n_rows: int | None = None, seconds: float | None = 
         parts.append(counted(every, "row") + (f" of {given:,}" if every < given else ""))
     parts.append(f"{analysis.engine} engine")
     if seconds is not None:
-        parts.append(f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s")
+        parts.append(f"{ceil(seconds * 1000)} ms" if seconds < 1 else f"{seconds:.1f} s")
     return " · ".join(parts)
 
 

@@ -135,7 +135,7 @@ class Workbench(Page, Options):
         view = self.views[self.view]
         if self._tabs:
             self._tabs.selected_index = self.view_titles.index(self.view)
-        self.toolbar.show(self.request, self.order, view.uses)
+        self.toolbar.show(self.request, self.order, view.enabled(self.request))
         view.show_options(self.request)
         return view
 

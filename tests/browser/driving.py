@@ -97,8 +97,9 @@ def chromium():
 class Screen:
     """One page. `page` is Playwright's; `problems` holds its uncaught errors."""
 
-    def __init__(self, browser, address, width=1366, height=900):
-        self.page = browser.new_page(viewport={"width": width, "height": height})
+    def __init__(self, browser, address, width=1366, height=900, scale=1):
+        size = {"width": width, "height": height}
+        self.page = browser.new_page(viewport=size, device_scale_factor=scale)
         self.page.set_default_timeout(PATIENCE * 1000)
         self.problems = []
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
@@ -150,6 +151,11 @@ class Screen:
 
     def open_tab(self, title):
         self.page.locator(".sw-page .lm-TabBar-tab", has_text=title).click()
+        self.page.locator(f".sw-view-{title.lower()} .curve").first.wait_for(state="attached")
+
+    def rest(self):
+        """Wait until the widget is no longer busy."""
+        self.page.locator(".sw-page.sw-busy").wait_for(state="detached")
 
     def handle(self, control):
         return self.page.locator(f"{control} .noUi-handle")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sens_widgets.charts.records import Axis, Bars, Chart, Heat, Layer, Lines, Points, Role
-from sens_widgets.charts.theme import LEVEL_COLOURS
+from sens_widgets.charts.theme import has_own_colours
 from sens_widgets.methods.pictures.axes import change_axis, grid_axis, is_stepwise
 from sens_widgets.table.checks import whole_number
 
@@ -31,7 +31,7 @@ def diagrams_chart(result: "Influence", pinned: int | None) -> Chart:
     (axis, x), (colour, pins) = grid_axis(result.points), grid_axis(result.pins)
     steps = result.points.column.ordered
     # A ramp of colours would suggest an order that categories lack.
-    coloured = result.pins.column.ordered or len(pins) <= len(LEVEL_COLOURS)
+    coloured = result.pins.column.ordered or has_own_colours(colour)
     role: Role = "main" if pinned is None and coloured else "rows"
     layers: list[Layer] = [
         Lines(x, result.values, role, "each level", steps, shades=pins if coloured else None),
@@ -39,8 +39,9 @@ def diagrams_chart(result: "Influence", pinned: int | None) -> Chart:
     ]
     if pinned is not None:
         label = f"pinned at {result.pins.labels[_checked(result, pinned)]}"
-        layers.append(Lines(x, result.values[pinned], "alert", label, steps, markers=not steps))
-    title = f"Sensitivity to {result.feature}, pinned"
+        own = pins[[pinned]] if has_own_colours(colour) else None  # as the legend has it
+        layers.append(Lines(x, result.values[pinned], "alert", label, steps, not steps, own))
+    title = f"Sensitivity to {result.feature}, with {result.by} pinned"
     return Chart(title, axis, change_axis(result.measured), tuple(layers), colour)
 
 
@@ -48,7 +49,9 @@ def heat_chart(result: "Influence") -> Chart:
     (across, x), (up, pins) = grid_axis(result.points), grid_axis(result.pins)
     order = _drawable(pins)
     layers = (Heat(x, pins[order], result.values[order]),)
-    return Chart("Both features at once", across, up, layers, change_axis(result.measured))
+    return Chart(
+        "The same diagrams, seen from above", across, up, layers, change_axis(result.measured)
+    )
 
 
 def _checked(result: "Influence", pinned: int) -> int:

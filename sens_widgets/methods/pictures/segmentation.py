@@ -35,10 +35,10 @@ def diagrams_chart(result: "Segmentation") -> Chart:
     chosen = _recommended(result)
     layers = [_lanes(result, ~chosen, "main", ""), _lanes(result, chosen, "alert", "recommended")]
     names = tuple(
-        f"ρ = {rho:,} · {number_text(diagram.values.max(), 2)}"
+        f"ρ = {rho:,} (peak {number_text(diagram.values.max(), 2)})"
         for rho, diagram in zip(result.rhos, result.diagrams, strict=True)
     )
-    y = Axis(f"ρ · largest mean change in {first.measured}, which fills its lane", "levels", names)
+    y = Axis(f"mean change in {first.measured}, each scaled to its peak", "levels", names)
     title = f"Sensitivity to {first.feature} at each ρ"
     return Chart(title, grid_axis(first.points)[0], y, tuple(filter(None, layers)))
 

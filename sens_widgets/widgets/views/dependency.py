@@ -20,7 +20,8 @@ _PINS = 20
 _SUGGESTIONS = 4
 _HINT = (
     "Every row's influence feature is pinned at one value, and the target's sensitivity diagram is "
-    "drawn again. The baseline is the diagram of the rows as they are."
+    "drawn again. The further it lies from the baseline, which is the diagram of the rows as they "
+    "are, the more the sensitivity depends on that feature."
 )
 
 
@@ -36,9 +37,12 @@ class DependencyView(View):
         self._partners: list[Hashable] = []
         self._partners_of: tuple[Hashable, object] | None = None
         self._suggestions_label = Text("sw-label")
-        plots = self.plot("distance"), self.plot("diagrams"), self.plot("heat", heat=True)
-        suggestions = box("sw-row sw-suggestions", self._suggestions_label, self.suggestions)
-        return box("sw-row", self.pin, suggestions), box("sw-grid", *plots), Text("sw-note", _HINT)
+        left = self.plot("distance", height=360), self.pin, Text("sw-note", _HINT)
+        right = self.plot("diagrams", height=250), self.plot("heat", height=190, heat=True)
+        return (
+            box("sw-row sw-suggestions", self._suggestions_label, self.suggestions),
+            box("sw-grid", box("sw-stack", *left), box("sw-stack sw-wide", *right)),
+        )
 
     def show_options(self, request: Request) -> None:
         current = self._partners_of == (request.feature, request.output)
@@ -74,12 +78,12 @@ class DependencyView(View):
     def _suggest(self, request: Request, found: Pairs) -> None:
         self._partners = [pair.by for pair in found.lines]
         self._partners_of = (request.feature, request.output)
-        label = "Depends most on" if found.lines else "No feature was found that it depends on"
+        label = "Strongest influences" if found.lines else "No influence on it was found"
         rough = found.n_rows < self.subject.analysis.n_rows
         self._suggestions_label.show(label + (f", in {found.n_rows:,} rows" if rough else ""))
         name = self.subject.short_name
         self.suggestions.offer(
-            [f"{name(p.by)} · {number_text(p.strength, 2)}" for p in found.lines]
+            [f"{name(p.by)} ({number_text(p.strength, 2)})" for p in found.lines]
         )
         self.show_options(request)
 

@@ -20,8 +20,8 @@ from sens_widgets.widgets.subject import Subject
 Columns = dict[str, Sequence[str]]
 
 _CLIFFS_KEY = (
-    "The jump is a mean over all rows. Plausible: the rows that could really have that value; "
-    "sparse where under 1% of the data lie on one side."
+    "The mean jump is over all rows, hit or not. Plausible: the rows that could really have that "
+    "value; sparse where under 1% of the data lie on one side."
 )
 _PAIRS_KEY = (
     "Strength: how much the diagram changes when the other feature is pinned. "
@@ -110,7 +110,9 @@ def _places(cliffs: Sequence[Any], subject: Subject) -> Columns:
 
 def _rules(cliffs: Sequence[Any]) -> list[str]:
     """Whom each cliff hits; nothing, if that is known for none."""
-    rules = [f"hits rows with {c.rule}" if c.rule else "no simple rule says which" for c in cliffs]
+    rules = [
+        f"hits rows with {c.rule}" if c.rule else "no simple rule for the rows" for c in cliffs
+    ]
     return rules if any(cliff.rule for cliff in cliffs) else []
 
 

@@ -84,6 +84,12 @@ class View(Box):
         """What to ask once those are answered and the controls are at rest."""
         return ()
 
+    def enabled(self, request: Request) -> frozenset[str]:
+        """The options that matter now: ρ does not, for a target that only has levels."""
+        column = self.subject.column(request.feature)
+        stepless = "feature" in self.uses and (column.levels is not None or column.two_valued)
+        return self.uses - {"rho"} if stepless else self.uses
+
     def show_options(self, request: Request) -> None:
         """Move the view's own controls."""
 
