@@ -51,7 +51,7 @@ def stream_demo() -> Dashboard:
     from sens_widgets.widgets.stream import StreamWidget
 
     codes = ["elevel", "car", "zipcode"]
-    model = ARFClassifier(n_models=5, nominal_attributes=codes, seed=0)
+    model = ARFClassifier(seed=0)
     stream = StreamAnalysis(
         model, removal="both", loss="zero_one", n_draws=2, categorical=codes, track=["salary"]
     )
