@@ -10,7 +10,8 @@ from sens_widgets.methods.importance_result import Importance
 from sens_widgets.stream.smoothing import thinned
 from sens_widgets.table.columns import number_text
 
-_MOST_LINES = 6
+_LEAST_LINES, _MOST_LINES = 4, 6
+_UNSETTLED_ROWS = 300
 _MOST_TIMES = 200
 _TRUE_TO = {"interventional": "model", "observational": "data"}
 
@@ -27,7 +28,8 @@ class Course:
 
     def chart(self, features: Sequence[Hashable], limits: tuple[float, float] | None) -> Chart:
         """A line and a band for each of a few `features`."""
-        shown = thinned(len(self.times), _MOST_TIMES)
+        first = self.settled.start
+        shown = first + thinned(len(self.times) - first, _MOST_TIMES)
         places = [self.features.index(name) for name in features]
         times = self.times[shown].astype(float)
         values, margins = self.values[shown][:, places].T, self.margins[shown][:, places].T
@@ -44,19 +46,26 @@ class Course:
 
     @property
     def settled(self) -> slice:
-        """The times after the first twentieth, in which a few rows swing the estimates widely."""
-        return slice(int(np.searchsorted(self.times, self.times[-1] / 20)), None)
+        """All times but the earliest, at which a few rows swing the estimates widely."""
+        start = min(self.times[-1] / 5, _UNSETTLED_ROWS)
+        return slice(int(np.searchsorted(self.times, start)), None)
 
 
 def course_title(method: str, removal: str) -> str:
     return f"{removal.capitalize()} i{method.upper()}: true to the {_TRUE_TO[removal]}"
 
 
-def leading_features(courses: Sequence[Course], before: Sequence[Hashable]) -> list[Hashable]:
-    """The features that have mattered most at some time. Those among `before` keep their place."""
-    peaks = np.max([course.values[course.settled].max(axis=0) for course in courses], axis=0)
-    places = np.sort(np.argsort(-peaks, kind="stable")[:_MOST_LINES])
-    leading = [courses[0].features[place] for place in places]
+def leading_features(
+    courses: Sequence[Course], before: Sequence[Hashable], chosen: Hashable
+) -> list[Hashable]:
+    """`chosen`, and those that have stood out most from noise. Those in `before` keep their place."""
+    features = courses[0].features
+    # Over hundreds of times, noise alone often leaves a 95% band, but seldom one twice as wide.
+    peaks = np.max([(c.values - 2 * c.margins)[c.settled].max(axis=0) for c in courses], axis=0)
+    if chosen in features:
+        peaks[features.index(chosen)] = np.inf
+    count = min(max(np.count_nonzero(peaks > 0), len(before), _LEAST_LINES), _MOST_LINES)
+    leading = [features[place] for place in np.sort(np.argsort(-peaks, kind="stable")[:count])]
     new = (name for name in leading if name not in before)
     return [name if name in leading else next(new) for name in before] + list(new)
 

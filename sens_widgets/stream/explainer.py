@@ -112,7 +112,7 @@ class Explainer:
         try:
             return bind(self._given, row, frame, settings.loss.needs_classes, self.classes)
         except ModelError as error:
-            if self.schema.dtypes or "categor" not in str(error):
+            if "categor" not in str(error) or len(frame.select_dtypes("category").columns):
                 raise
             raise ModelError(
                 f"{error} If it needs columns of dtype category, give the rows as a frame."

@@ -18,7 +18,8 @@ class Moment:
     lines: Sequence[Hashable] = ()  # the features that have a line, in the order of their colours
     pair: tuple[Hashable, Hashable] | None = None
     charts: dict[str, Chart] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)  # why a chart is absent
+    about_lines: str = ""
+    notes: list[str] = field(default_factory=list)  # what another chart shows, or why it is absent
 
 
 def moment(
@@ -35,29 +36,31 @@ def moment(
         for removal in stream.removals:
             now.charts[f"course-{removal}"] = Chart(course_title(stream.method, removal), *axes, ())
         return now
-    _add_courses(now, stream, lines)
+    _add_courses(now, stream, lines, feature)
     if len(now.features) > 1:
         _add_draws(now, stream, feature, against)
     if tracked is not None:
         try:
-            now.charts["tracked"] = stream.sensitivity(tracked).chart()
+            diagrams = stream.sensitivity(tracked)
+            now.charts["tracked"] = diagrams.chart()
+            now.notes.append(diagrams.summary)
         except ValueError as reason:
             now.notes.append(str(reason))
     return now
 
 
-def _add_courses(now: Moment, stream: StreamAnalysis, lines: Sequence[Hashable]) -> None:
+def _add_courses(
+    now: Moment, stream: StreamAnalysis, lines: Sequence[Hashable], chosen: Hashable
+) -> None:
     courses = [stream.course(removal) for removal in stream.removals]
-    now.importance, now.lines = courses[0].now, leading_features(courses, lines)
+    now.importance, now.lines = courses[0].now, leading_features(courses, lines, chosen)
     now.finding = contrast(*courses) if len(courses) == 2 else now.importance.summary
     limits = shared_limits(courses)
     for course in courses:
         now.charts[f"course-{course.now.removal}"] = course.chart(now.lines, limits)
-    if len(now.lines) < len(now.features):
-        now.notes.append(
-            f"The lines are the {len(now.lines)} of {len(now.features):,} features that have "
-            "mattered most, with their 95% bands."
-        )
+    now.about_lines = "Each line is a running average, with its 95% band."
+    if others := len(now.features) - len(now.lines):
+        now.about_lines += f" Not drawn: {others:,} of {len(now.features):,} features, the weakest."
 
 
 def _add_draws(now: Moment, stream: StreamAnalysis, feature: Hashable, against: Hashable) -> None:
@@ -67,4 +70,5 @@ def _add_draws(now: Moment, stream: StreamAnalysis, feature: Hashable, against: 
         now.notes.append(str(reason))
         return
     now.pair = draws.feature, draws.against
+    now.notes.append("Draws that lie away from the recent rows are inputs that do not occur.")
     now.charts |= {f"draws-{removal}": draws.chart(removal) for removal in stream.removals}

@@ -60,10 +60,8 @@ class TrackedSensitivity(Result):
         if not column.ordered:
             y, places = Axis(y.label, "levels", self.points.labels), np.arange(len(places) + 0.0)
         heat = Heat(edges, places, self.values[shown].T)
-        title, colour = (
-            f"Sensitivity to {self.feature} over time",
-            Axis(f"change in {self.measure}"),
-        )
+        title = f"Sensitivity to {self.feature} over time"
+        colour = Axis(f"change in {self.measure}", limits=(0, None))
         return Chart(title, Axis("rows seen"), y, (heat,), colour)
 
     def _finding(self) -> str:

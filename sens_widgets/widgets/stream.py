@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from functools import partial
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import traitlets
 from traitlets import Bool, Int, observe, validate
@@ -18,6 +18,9 @@ from sens_widgets.widgets.page import Page
 from sens_widgets.widgets.parts import box
 from sens_widgets.widgets.stream_panels import STEP_ROWS, Panels, Transport
 from sens_widgets.widgets.worker import Update
+
+if TYPE_CHECKING:
+    from sens_widgets.widgets.explorer import Explorer
 
 OPTIONS = ("speed", "feature", "against", "tracked", "playing")
 _FRAME_SECONDS = 0.35
@@ -127,6 +130,11 @@ class StreamWidget(Page):
             self.pause()
             self._wants_snapshot = True
             self._restart()
+
+    @property
+    def explorer(self) -> "Explorer | None":
+        """The one that `explore` opened last."""
+        return next(iter(self._stage.children), None)
 
     def still_picture(self) -> Chart | None:
         return next(iter(self._moment.charts.values())) if self.result else None

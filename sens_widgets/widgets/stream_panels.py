@@ -29,7 +29,9 @@ class Transport(Box):
         self.step.on_click(guarded(lambda _: page.step()))
         self.explore.on_click(guarded(lambda _: page.explore()))
         buttons = box("sw-row", self.play, self.step, self.explore)
-        buttons.layout.grid_gap = "6px"
+        buttons.layout.grid_gap, buttons.layout.flex_flow = "6px", "row nowrap"
+        transport = styled(control("Stream", buttons), "sw-snug")
+        transport.layout.flex = "0 0 206px"
         self.speed = styled(Scrubber("Speed", guarded(partial(setattr, page, "speed"))), "sw-speed")
         labels = {"feature": "Removed feature", "against": "Drawn against", "tracked": "Tracked"}
         self.menus = {
@@ -37,7 +39,7 @@ class Transport(Box):
             for name, label in labels.items()
         }
         set_visible(self.menus["tracked"], len(page.stream.tracked) > 1)
-        parts = [styled(control("Stream", buttons), "sw-snug"), self.speed, *self.menus.values()]
+        parts = [transport, self.speed, *self.menus.values()]
         super().__init__(parts, _dom_classes=["sw-controls"])
 
     def show(self, now: Moment) -> None:
@@ -68,11 +70,14 @@ class Panels(Box):
             others.append(Plot("tracked", height=250, heat=True))
         self.plots = {plot.name: plot for plot in courses + others}
         self.finding, self.note = Text("sw-finding"), Text("sw-note")
-        parts = [self.finding, box("sw-grid", *courses), box("sw-grid", *others), self.note]
+        self.about_lines = Text("sw-note")
+        upper, lower = box("sw-grid", *courses), box("sw-grid", *others)
+        parts = [self.finding, upper, self.about_lines, lower, self.note]
         super().__init__(parts, _dom_classes=["sw-stack"])
 
     def show(self, now: Moment) -> None:
         self.finding.show(now.finding or "No row has been explained yet. Press Play or Step.")
+        self.about_lines.show(now.about_lines)
         self.note.show(" ".join(now.notes))
         for name, plot in self.plots.items():
             plot.show(now.charts.get(name))

@@ -123,14 +123,12 @@ def test_every_donor_is_an_earlier_row_with_its_values_intact():
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_a_regression_tree_splits_where_rivers_does_and_follows_it_through_a_drift(seed):
-    sampler, oracle = None, river_regressor()
+def test_a_regression_tree_splits_before_and_after_a_drift_where_a_new_one_of_rivers_does(seed):
+    sampler = None
     for cause in (2, 3):
         values = stepped(3000, cause, seed)
-        sampler, (feature, threshold) = (
-            fed(values, sampler=sampler),
-            river_root(taught(oracle, values)),
-        )
+        sampler = fed(values, sampler=sampler)
+        feature, threshold = river_root(taught(river_regressor(), values[:1000]))
         assert root(sampler, 0)["feature"] == feature == cause
         assert root(sampler, 0)["threshold"] == pytest.approx(threshold, abs=0.03)
     rows = stepped(1000, 3, seed + 9)

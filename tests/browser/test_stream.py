@@ -1,0 +1,54 @@
+"""A stream plays under Voila, pauses, and draws the library's numbers."""
+
+import re
+
+import numpy as np
+from river.tree import HoeffdingTreeClassifier
+
+import sens_widgets as sw
+from tests.browser.driving import PATIENCE, voila, write_notebook
+
+CELL = """
+import sens_widgets as sw
+from river.tree import HoeffdingTreeClassifier
+
+stream = sw.StreamAnalysis(HoeffdingTreeClassifier(), removal="both", track=["x1"], rho=4)
+sw.StreamWidget(stream, sw.datasets.gaussian_stream(), speed=200)
+"""
+
+
+def test_it_plays_pauses_and_steps(visit, tmp_path):
+    rows = sw.datasets.gaussian_stream()
+    stream = sw.StreamAnalysis(HoeffdingTreeClassifier(), removal="both")
+
+    def status(state, least):
+        found = re.search(rf"([\d,]+) rows · {state}", screen.text(".sw-status"))
+        assert found and (count := int(found[1].replace(",", ""))) >= least
+        assert state == "playing" or not screen.page.locator(".sw-busy").count()
+        return count
+
+    def draws_the_library():
+        n_rows = status("paused", 0)
+        stream.run(next(rows) for _ in range(n_rows - stream.n_rows))
+        for removal in stream.removals:
+            history = stream.history(removal)
+            names = screen.page.locator(f".sw-plot-course-{removal} .sw-legend span")
+            lines = screen.drawn(f"course-{removal}", "lines:main")
+            assert len(lines) == 4
+            for name, (times, heights) in zip(names.all_inner_texts(), lines, strict=True):
+                assert times[-1] == n_rows
+                np.testing.assert_allclose(heights, history.loc[times, name], atol=1e-12)
+        return n_rows
+
+    with voila(write_notebook(tmp_path / "stream.ipynb", CELL)) as address:
+        screen = visit(address)
+        screen.page.get_by_role("button", name="Play").click()
+        screen.until(lambda: status("playing", 250), PATIENCE)
+        screen.page.get_by_role("button", name="Pause").click()
+        paused_at = screen.until(draws_the_library, PATIENCE)
+        assert stream.history().iloc[-1].max() > 0.01
+        assert screen.page.locator(".sw-plot-tracked").is_visible()
+        assert screen.page.locator(".sw-plot-draws-observational .dot").count() == 300
+        screen.page.get_by_role("button", name="Step").click()
+        screen.until(lambda: status("paused", paused_at + 100), PATIENCE)
+        assert screen.until(draws_the_library) == paused_at + 100
