@@ -1,6 +1,7 @@
 """The cliffs that one model has and another has not, or has at another size."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -58,7 +59,10 @@ class _Side:
             steep = [w for w in near if w.stands_out(least, _NEAR_MISS * STEEPNESS)]
             found = narrowed(self.study.sweeper, steep, least, self._measure)
             own = [other for other in found if other.jump >= _NEAR_MISS * edge.jump]
-        return min(own, key=lambda other: abs(other.start - edge.start), default=None)
+        if own:
+            return min(own, key=lambda other: abs(other.start - edge.start))
+        jump = self.jump_across(edge)  # among other jumps, one as large may not stand out
+        return replace(edge, jump=jump) if jump >= _NEAR_MISS * edge.jump else None
 
     def jump_across(self, edge: Edge) -> float:
         column = self.study.sweeper.table.columns.get(edge.column.name)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from statistics import median
 from typing import NamedTuple
 
@@ -21,7 +22,10 @@ _AROUND = 10  # steps on each side
 _SUPPRESSED_STEPS = 4
 _SPARSE = 0.01  # of the reference, on one side
 _PARTS = 8  # each round of narrowing cuts a range into so many
-_NARROW_ENOUGH = 1e-6  # of the feature's range
+_NARROW_ENOUGH = 5e-5  # of the window
+_CROWDED, _LEAST_CROWD = 1 / 3, 10  # of a feature's different values, within one window
+_COUNTED_VALUES = 2000
+_LEAST_ZOOMED_RHO = 4 * (_SUPPRESSED_STEPS + 1)  # so that each closer grid is twice as fine
 
 
 class Window(NamedTuple):
@@ -71,6 +75,31 @@ def find_windows(sweeper: Sweeper, grids: Sequence[Grid], measure: Measure) -> t
     return tuple(window for grid in grids for window in found[grid])
 
 
+def uncrowded(
+    sweeper: Sweeper, windows: Sequence[Window], rho: int, measure: Measure
+) -> tuple[Window, ...]:
+    """Outliers can squeeze most values into one window, where any slope reads as a cliff and real
+    cliffs as one. Each such window, with the steps that it suppresses, gets a grid of its own."""
+    crowded, closer = set(), []
+    for column, own in groupby(windows, lambda window: window.column):
+        seen = sweeper.table.reference_positions(column)
+        seen = np.unique(seen[:: len(seen) // _COUNTED_VALUES + 1])
+        seen = seen[np.isfinite(seen)]
+        for window in own:
+            inside = seen.searchsorted(window.end) - seen.searchsorted(window.start, "right")
+            if inside >= max(_CROWDED * len(seen), _LEAST_CROWD) and rho >= _LEAST_ZOOMED_RHO:
+                margin = _SUPPRESSED_STEPS * (window.end - window.start) / 2
+                start, end = np.clip(
+                    [window.start - margin, window.end + margin], column.low, column.high
+                )
+                crowded.add(window)
+                closer.append(evenly(column, start, end, rho))
+    if not closer:
+        return tuple(windows)
+    kept = (window for window in windows if window not in crowded)
+    return (*kept, *uncrowded(sweeper, find_windows(sweeper, closer, measure), rho, measure))
+
+
 def _steps_and_windows(measure: Measure, curves: Curves) -> np.ndarray:
     """The summed change from each point to the next, and to the one after that."""
     sums = step_sums(curves.values, measure)
@@ -80,20 +109,32 @@ def _steps_and_windows(measure: Measure, curves: Curves) -> np.ndarray:
     return sums
 
 
-def _windows(grid: Grid, values: np.ndarray, sizes: np.ndarray) -> list[Window]:
+def _windows(grid: Grid, values: np.ndarray, windows: np.ndarray) -> list[Window]:
     if len(values) < 3:  # nothing surrounds the window
         return []
     points = grid.positions
     # Slopes, since the steps of a quantile grid differ in width.
     slopes = (values / np.diff(points)).tolist()
-    free, found = sizes > 0, []
-    for at in np.argsort(-sizes, kind="stable").tolist():
+    free, found = (windows > 0).tolist(), []
+    steps, sizes = values.tolist(), windows.tolist()
+    for at in np.argsort(-windows, kind="stable").tolist():
         if free[at]:
-            free[max(at - _SUPPRESSED_STEPS - 1, 0) : at + _SUPPRESSED_STEPS + 2] = False
+            for near in range(
+                max(at - _SUPPRESSED_STEPS - 1, 0), min(at + _SUPPRESSED_STEPS + 2, len(free))
+            ):
+                free[near] = free[near] and _is_apart(steps, sizes, at, near)
             start, end = points[at], points[at + 2]
             slope = _typical(slopes[max(at - _AROUND, 0) : at], slopes[at + 2 : at + 2 + _AROUND])
             found.append(Window(grid.column, start, end, sizes[at], slope * (end - start) / 2))
     return found
+
+
+def _is_apart(steps: list[float], sizes: list[float], at: int, near: int) -> bool:
+    """A window near a larger one is no blur of it if it is half as large, with calm between."""
+    if sizes[near] < sizes[at] / 2:
+        return False
+    between = steps[min(at, near) + 2 : max(at, near)]
+    return bool(between) and STEEPNESS * min(between) < sizes[near]
 
 
 def _typical(before: list[float], after: list[float]) -> float:
@@ -119,7 +160,7 @@ def narrowed(
                 continue
             edges[window] = new = _at_thresholds(new, crossings[column])
             if (
-                _NARROW_ENOUGH * (column.high - column.low)
+                _NARROW_ENOUGH * (window.end - window.start)
                 < new.end - new.start
                 < old.end - old.start
             ):

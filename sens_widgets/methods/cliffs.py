@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.charts.records import Chart
-from sens_widgets.methods.cliff_search import Edge, Window, find_windows, narrowed, place_text
+from sens_widgets.methods.cliff_search import (
+    Edge,
+    Window,
+    find_windows,
+    narrowed,
+    place_text,
+    uncrowded,
+)
 from sens_widgets.methods.listed import Listed, counted, frame_of, percent
 from sens_widgets.methods.pictures.lists import cliffs_chart
 from sens_widgets.methods.probes import in_whole_steps, scale_of, user_value
@@ -112,12 +119,18 @@ def windows_of(
     """The one costly step, kept so that other settings and comparisons share it."""
     table = study.sweeper.table
     # Between whole numbers a tree is flat, which would make each of its steps stand out.
-    if isinstance(grid, str) and one_of("grid", grid, SPACINGS):
+    spacing = one_of("grid", grid, SPACINGS) if isinstance(grid, str) else None
+    if spacing:
         columns = [in_whole_steps(table, column) for column in columns]
     grids = [make_grid(table, column, rho, grid) for column in columns if column.has_peak]
     digest = blake2b(b"".join(repr(g.column.name).encode() + g.positions.tobytes() for g in grids))
-    key = (study.rows_key, "windows", digest.digest(), measure)
-    return study.cache.get(key, partial(find_windows, study.sweeper, grids, measure))
+
+    def compute() -> tuple[Window, ...]:
+        windows = find_windows(study.sweeper, grids, measure)
+        return uncrowded(study.sweeper, windows, rho, measure) if spacing == "uniform" else windows
+
+    key = (study.rows_key, "windows", digest.digest(), spacing, rho, measure)
+    return study.cache.get(key, compute)
 
 
 def find_edges(

@@ -7,17 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sens_widgets.methods.budgets import Budget
+from sens_widgets.methods.fragile_plateaus import plateau_jobs, plateaus_of
 from sens_widgets.methods.probes import predict_moved, shown_outputs
 from sens_widgets.models.outputs import Measure
-from sens_widgets.sweep.engine import Crossings, Curves, Request
+from sens_widgets.sweep.engine import Curves, Request
 from sens_widgets.sweep.progress import tracked, watching
 from sens_widgets.sweep.sweeper import Job, Sweeper
 from sens_widgets.table.columns import Kind
-from sens_widgets.table.grids import Grid
 
 _TRIED_EACH_WAY = 10
-_NEIGHBOURS = 128  # the fewest rows that share a grid
-_GRID_PREDICTIONS = 4096
 _BATCH_CELLS = 2_000_000
 _BATCH_PREDICTIONS = 200_000
 _BATCH_SECONDS = 0.5
@@ -31,11 +29,11 @@ class Own(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """The best move of some rows along one feature."""
+    """The best move of some rows along some of the features."""
 
-    feature: int  # a place among the budgets
     rows: np.ndarray
     changes: np.ndarray
+    features: np.ndarray  # places among the budgets
     positions: np.ndarray
 
 
@@ -59,11 +57,11 @@ def best_moves(
     positions = np.full(sweeper.n_rows, np.nan)
     for moves in _all_moves(sweeper, budgets, own):
         so_far = changes[moves.rows]
-        earlier = (moves.changes == so_far) & (moves.feature < features[moves.rows])
+        earlier = (moves.changes == so_far) & (moves.features < features[moves.rows])
         better = (moves.changes > so_far) | earlier
         rows = moves.rows[better]
         changes[rows], positions[rows] = moves.changes[better], moves.positions[better]
-        features[rows] = moves.feature
+        features[rows] = moves.features[better]
     return changes, features, positions
 
 
@@ -71,49 +69,16 @@ def _all_moves(sweeper: Sweeper, budgets: Sequence[Budget], own: Own) -> Iterato
     size, unknown = max(_BATCH_CELLS // sweeper.n_rows, 1), []
     every_row = np.arange(sweeper.n_rows)
     for start in range(0, len(budgets), size):
-        jobs: list[tuple[int, Job]] = []
+        known = []
         for feature, budget in enumerate(budgets[start : start + size], start):
             if (crossings := sweeper.engine.crossings(budget.column)) is None:
                 unknown.append(feature)
             else:
-                jobs += [(feature, job) for job in _exact_jobs(sweeper, budget, crossings, own)]
-        for number, rows, found in sweeper.blocks([job for _, job in jobs]) if jobs else ():
-            yield Moves(jobs[number][0], every_row[rows], *found)
+                known.append(plateaus_of(sweeper, feature, budget, crossings))
+        jobs = list(plateau_jobs(sweeper, known, own))
+        for _, rows, found in sweeper.blocks(jobs) if jobs else ():
+            yield Moves(every_row[rows], *found)
     yield from _tried_moves(sweeper, budgets, unknown, own)
-
-
-def _exact_jobs(sweeper: Sweeper, budget: Budget, crossings: Crossings, own: Own) -> Iterator[Job]:
-    """Rows of like value share a grid, with a point on each plateau that they can reach."""
-    column, values = budget.column, sweeper.table.positions(budget.column)
-    starts, ends = np.append(column.low, crossings.after), np.append(crossings.before, column.high)
-    order = np.flatnonzero(np.isfinite(values))
-    order = order[np.argsort(values[order], kind="stable")]
-    ranked, at = values[order], 0
-    size = max(_GRID_PREDICTIONS // len(sweeper.outputs.labels), 2)
-    while at < len(order):
-        end = max(int(ranked.searchsorted(ranked[at] + budget.amount, "right")), at + _NEIGHBOURS)
-        rows, at = order[at:end], end
-        first = ends.searchsorted(values[rows[0]] - budget.amount)
-        last = starts.searchsorted(values[rows[-1]] + budget.amount, "right")
-        for piece in range(first, last if last - first > 1 else first, size):
-            some = slice(piece, min(piece + size, last))
-            reduce = partial(_best_plateau, starts[some], ends[some], budget.amount)
-            yield Job((Request((Grid(column, starts[some]),)),), reduce, (values, *own), rows)
-
-
-def _best_plateau(
-    starts: np.ndarray,
-    ends: np.ndarray,
-    amount: float,
-    curves: Curves,
-    values: np.ndarray,
-    places: np.ndarray,
-    predictions: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    swept = curves.values[places, 0, :, np.arange(len(places))]
-    positions = np.clip(values[:, None], starts, ends)
-    distances = np.abs(positions - values[:, None])
-    return _best(np.abs(swept - predictions[:, None]) * (distances <= amount), distances, positions)
 
 
 def _tried_moves(
@@ -135,7 +100,11 @@ def _tried_moves(
             swept, _ = predict_moved(sweeper, rows, budget.column, positions, own.places[rows])
         distances = np.abs(positions - values[:, None])
         changes = np.abs(swept - own.predictions[rows, None]) * (distances > 0)
-        yield Moves(feature, rows, *_best(changes, distances, positions))
+        largest = changes.max(axis=1)
+        nearest = np.where(changes == largest[:, None], distances, np.inf).argmin(axis=1)
+        yield Moves(
+            rows, largest, np.full(len(rows), feature), positions[np.arange(len(rows)), nearest]
+        )
 
 
 def _shares(budget: Budget) -> np.ndarray:
@@ -144,12 +113,3 @@ def _shares(budget: Budget) -> np.ndarray:
         count = min(count, int(budget.amount))
     shares = np.arange(1, count + 1) / count
     return np.concatenate([-shares, shares])
-
-
-def _best(
-    changes: np.ndarray, distances: np.ndarray, positions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's largest change, and the nearest of its positions that gives it."""
-    largest = changes.max(axis=1)
-    nearest = np.where(changes == largest[:, None], distances, np.inf).argmin(axis=1)
-    return largest, positions[np.arange(len(positions)), nearest]

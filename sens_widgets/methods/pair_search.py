@@ -30,12 +30,14 @@ _ROUNDS = ((Effort(64, 20, 5), 9), (Effort(64, 100, 8), 3))
 _LEAST_ASKED = 4  # a search for the one best pair needs a margin too
 _SCREENED_PAIRS = 500
 _OTHER_MEASURE_HANDICAP = 4
+_SAMPLED_ONE_IN, _LEAST_SAMPLED, _MOST_SAMPLED = 8, 256, 4096
+_ERRORS = 3  # standard errors, where the rows' changes vary by as much as their mean
 
 
 def candidates(
     study: Study, targets: Sequence[Column], top: int, key: int, measure: Measure
 ) -> list[Ordered]:
-    """About 3 x `top` pairs. `key` is 0 to look for strength and 1 for interaction."""
+    """Up to about 3 x `top` pairs. `key` is 0 to look for strength and 1 for interaction."""
     asked = max(top, _LEAST_ASKED)
     chosen = promising_pairs(study, targets, max(_SCREENED_PAIRS, 30 * asked), measure)
     for effort, factor in _ROUNDS:
@@ -44,7 +46,20 @@ def candidates(
             # A coarse grid can hide a pair from one measure, so the other has a say.
             merit = np.minimum(ranks[:, key], _OTHER_MEASURE_HANDICAP * ranks[:, 1 - key] + 0.5)
             chosen = [chosen[place] for place in np.argsort(merit)[: factor * asked]]
-    return chosen
+    return _contenders(study, chosen, top, key, measure)
+
+
+def _contenders(
+    study: Study, chosen: list[Ordered], top: int, key: int, measure: Measure
+) -> list[Ordered]:
+    """On a tall table, only those that a large sample puts in the top, or within its error."""
+    n_rows = min(study.sweeper.n_rows // _SAMPLED_ONE_IN, _MOST_SAMPLED)
+    if n_rows < _LEAST_SAMPLED or len(chosen) <= top:
+        return chosen
+    scores = measured_pairs(study, chosen, FULL._replace(rows=n_rows), measure)[:, key]
+    order = np.argsort(-scores, kind="stable")
+    close = np.count_nonzero(scores > scores[order[top - 1]] * (1 - _ERRORS / np.sqrt(n_rows)))
+    return [chosen[place] for place in order[: max(top, close)]]
 
 
 def measured_pairs(

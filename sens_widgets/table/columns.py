@@ -38,6 +38,7 @@ class Column:
     coarse: bool = False  # so few possible values that no step is a small change
     whole: bool = False  # every value is a whole number, whatever the dtype
     holds_dates: bool = False  # the cells are datetime.date objects
+    daily: bool = False  # times that move from midnight to midnight
 
     @property
     def ordered(self) -> bool:
@@ -103,7 +104,7 @@ class Column:
         span = span or (self.high - self.low) / 100
         if self.kind is Kind.DATETIME:
             moment = pd.Timestamp(self._decode_times(np.array([position]))[0])
-            daily = self.holds_dates or span >= 86_400_000
+            daily = self.holds_dates or self.daily or span >= 86_400_000
             return moment.strftime("%Y-%m-%d" if daily else "%Y-%m-%d %H:%M:%S")
         needed = np.ceil(np.log10(abs(position) / span)) + 1 if position else 1
         return number_text(position, digits=int(np.clip(needed, 3, 17)))
@@ -121,6 +122,8 @@ class Column:
         times = times.tz_convert(zone)
         if self.holds_dates:
             return pd.array(times.round("D").date, dtype=self.dtype)
+        if self.daily:
+            times = times.round("D", ambiguous=False, nonexistent="shift_forward")
         return times.astype(self.dtype).array
 
 

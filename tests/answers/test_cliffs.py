@@ -149,3 +149,34 @@ def test_sparse_cliffs_come_last_and_few_unless_their_feature_is_named():
     assert len(analysis.cliffs("x0").lines) == 5
     assert len(analysis.cliffs("x0", top=2).lines) == 2
     assert analysis.cliffs(min_jump=9.5).lines == ()
+
+
+@pytest.mark.parametrize("form", ["function", "forest"])
+@pytest.mark.parametrize("outlier", [150, 1e4, -1e9])
+@pytest.mark.parametrize("places", [(), (0.3, 0.7)])
+def test_an_outlier_neither_makes_a_cliff_of_a_slope_nor_hides_real_ones(form, outlier, places):
+    def model(x):
+        return x.x0.clip(0, 1) + x.x1 + sum(1.0 * (x.x0 > place) for place in places)
+
+    X = planted.rows(500, 0)
+    X.loc[0, "x0"] = outlier
+    found = sw.Analysis(model if form == "function" else planted.forest_of(model, 0), X).cliffs()
+    assert [cliff.feature for cliff in found.lines] == ["x0"] * len(places)
+    ends = sorted(cliff[1:3] for cliff in found.lines)
+    np.testing.assert_allclose(np.ravel(ends), np.repeat(places, 2), atol=0.015)
+
+
+def test_both_walls_of_a_narrow_notch_are_cliffs():
+    X = planted.rows(300, 0)
+    found = sw.Analysis(lambda x: x.x1 - x.x0.between(0.505, 0.545), X).cliffs()
+    assert sorted(cliff.start for cliff in found.lines) == pytest.approx([0.505, 0.545], abs=1e-5)
+
+
+@pytest.mark.parametrize("zone", [None, "CET", "America/Havana"])
+def test_a_column_of_whole_days_has_its_cliff_between_two_days(zone):
+    days = pd.date_range("2022-01-01", periods=400).tz_localize(
+        zone, ambiguous=False, nonexistent="shift_forward"
+    )
+    analysis = sw.Analysis(lambda x: 1.0 * (x.day >= days[59]), pd.DataFrame({"day": days}))
+    [cliff] = analysis.cliffs().lines
+    assert (cliff.start, cliff.end, cliff.place) == (days[58], days[59], "2022-02-28 to 2022-03-01")

@@ -77,3 +77,12 @@ def test_other_rows_or_outputs_are_refused():
             sw.compare(first, other)
     with pytest.raises(TypeError, match="after must be an Analysis; got a DummyClassifier"):
         sw.compare(first, classifier)
+
+
+def test_a_jump_that_the_earlier_model_had_among_many_is_not_added():
+    X = planted.rows(200, 0)
+    stairs = sw.Analysis(lambda x: np.floor(100 * x.x0), X)
+    single = sw.Analysis(lambda x: 1.0 * (x.x0 >= 0.5), X)
+    assert (stairs.cliffs().n_found, single.cliffs().n_found) == (0, 1)
+    found = sw.compare(stairs, single)
+    assert (found.lines, found.n_unchanged) == ((), 1)

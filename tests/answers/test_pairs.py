@@ -81,3 +81,18 @@ def test_a_partner_that_matters_in_few_rows_is_found_among_many():
     X[:, 7] = np.append(0.9 * X[1:, 7], 1)
     found = sw.Analysis(model, X).pairs(top=2)
     assert {pair[:2] for pair in found.lines} == {(40, 7), (7, 40)}
+
+
+def test_a_tall_table_measures_few_pairs_on_all_its_rows_and_misses_none():
+    weights, predicted = np.triu(np.arange(16.0).reshape(4, 4) ** 2, 1), []
+
+    def model(x):
+        predicted.append(len(x))
+        return ((x @ weights) * x).sum(axis=1)
+
+    analysis = sw.Analysis(model, uniform(2100, 4).to_numpy())
+    predicted.clear()
+    found = analysis.pairs(top=2)
+    assert sum(predicted) < 4 * 2100 * 21 * 101  # there are 12 pairs
+    assert {pair[:2] for pair in found.lines} == {(2, 3), (3, 2)}
+    assert all(p.strength == analysis.influence(p.feature, by=p.by).strength for p in found.lines)

@@ -4,7 +4,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 import sens_widgets as sw
-from sens_widgets.methods import fragile_search
+from sens_widgets.methods import fragile_plateaus
 from tests import oracle
 from tests.answers import planted
 
@@ -21,9 +21,11 @@ def worst_change(forest, row, name, budget, low, high):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_a_forests_fragile_rows_are_exact(seed, monkeypatch):
-    monkeypatch.setattr(fragile_search, "_NEIGHBOURS", 4)
-    monkeypatch.setattr(fragile_search, "_GRID_PREDICTIONS", 7)
+@pytest.mark.parametrize("grids", ["whole", "in pieces"])
+def test_a_forests_fragile_rows_are_exact(seed, grids, monkeypatch):
+    if grids == "in pieces":
+        monkeypatch.setattr(fragile_plateaus, "_NEIGHBOURS", 4)
+        monkeypatch.setattr(fragile_plateaus, "_GRID_PREDICTIONS", 7)
     train, X = (planted.rows(n, seed + n).iloc[:, :3] for n in (400, 30))
     forest = RandomForestRegressor(4, random_state=seed).fit(train, np.sin(9 * train.sum(axis=1)))
     found = sw.Analysis(forest, X).fragile_rows(within=0.05, top=30, per_feature=30)
