@@ -59,8 +59,10 @@ def estimator_call(model: Any, layers: Layers, method: str | None) -> Call:
 def _call_without_classes(model: Any, core: Any, method: str | None) -> Call:
     method = method or next(name for name in reversed(KINDS) if hasattr(model, name))
     count = getattr(core, "n_outputs_", None) if stock_class(core) else None
-    if is_a(core, "sklearn.BaseHistGradientBoosting", "lightgbm.LGBMRegressor"):
-        count = 1 if stock_class(core) else None
+    if stock_class(core) == "lightgbm.LGBMRegressor":
+        count = native_booster(core).num_model_per_iteration()
+    elif stock_class(core) == "sklearn.HistGradientBoostingRegressor":
+        count = 1
     return Call(getattr(model, method), values(count) if count and method == "predict" else None)
 
 

@@ -1,4 +1,4 @@
-"""Keep BLAS and OpenMP to one thread while the package's own threads fill the cores."""
+"""What a model needs around it while the package's own threads fill the cores."""
 
 import sys
 import threading
@@ -8,7 +8,10 @@ from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
+from sens_widgets.models.warning_filters import KeptFilters
+
 _SETTING_BLAS = threading.Lock()
+_KEPT_FILTERS = KeptFilters()
 
 
 @lru_cache(maxsize=1)
@@ -19,8 +22,9 @@ def _pools(n_modules: int) -> ThreadpoolController:
 
 @contextmanager
 def one_native_thread() -> Iterator[None]:
+    """BLAS and OpenMP get one thread, and the warning filters survive the model's changes."""
     pools = _pools(len(sys.modules))
-    with ExitStack() as undo:
+    with _KEPT_FILTERS, ExitStack() as undo:
         # BLAS has one setting for the whole process. If two threads changed it, the second could
         # restore the first one's limit for good. So has OpenMP, on Windows only.
         if _SETTING_BLAS.acquire(blocking=False):

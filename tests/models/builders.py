@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xgboost
 from sklearn import ensemble, linear_model, preprocessing
+from sklearn.base import is_regressor
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
@@ -29,7 +30,7 @@ def fitted(model, frame=numbers, task="value", **fit):
         model.fit(X, response(task), **fit)
         if task == "labels":
             return Case(model, X, lambda rows: chances_of_yes(model.predict_proba(rows)))
-        if task not in ("two", "yes", "three", "words"):
+        if task not in ("two", "yes", "three", "words") or is_regressor(model):
             return Case(model, X, model.predict)
         if hasattr(model, "predict_proba"):
             return Case(model, X, model.predict_proba, model.predict)

@@ -1,6 +1,8 @@
 """The batched engine's shortcuts: splicing, and its hold on native threads."""
 
+import sys
 import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import sens_widgets as sw
 from sens_widgets.models.threads import one_native_thread
 from tests import oracle
-from tests.models.builders import prepare
+from tests.models.builders import forest, prepare
 from tests.models.data import messy, numbers, response
 
 PIPELINES = {
@@ -102,3 +104,17 @@ def test_blas_gets_its_threads_back_when_sweeps_overlap():
         may_leave.set()
         thread.join()
         assert blas_threads() == before
+
+
+def test_a_forest_in_several_threads_leaves_the_warning_filters_as_they_were():
+    model, X = forest().fit(numbers(), response()), numbers()
+    analysis, interval = sw.Analysis(model, X, engine="batched", n_jobs=4), sys.getswitchinterval()
+    with warnings.catch_warnings(record=True) as shown:
+        before = list(warnings.filters)
+        sys.setswitchinterval(1e-5)  # so that the threads interleave
+        try:
+            for rho in range(2, 12):
+                analysis.ranking(rho=rho)
+        finally:
+            sys.setswitchinterval(interval)
+        assert (warnings.filters, shown) == (before, [])

@@ -76,6 +76,10 @@ def _join(trees: list[dict], outputs: list[int], weights: np.ndarray, base: np.n
     leaf, condition = left < 0, joined("split_conditions", np.float32)
     if int(trees[0]["tree_param"]["size_leaf_vector"]) > 1:
         value = joined("base_weights", np.float32).reshape(len(leaf), -1)
+        if "leaf_weights" in trees[0]:  # since 3.2; only these hold a quantile's refitted leaves
+            weighed = joined("leaf_weights", np.float32).reshape(-1, value.shape[1])
+            firsts, _ = roots_and_offsets([tree["left_children"].count(-1) for tree in trees])
+            value[leaf] = weighed[(np.repeat(firsts, sizes) + right)[leaf]]
     else:
         value = condition[:, None]
     categorical = joined("split_type", bool) & ~leaf
@@ -108,9 +112,11 @@ def _join(trees: list[dict], outputs: list[int], weights: np.ndarray, base: np.n
 
 
 def _intake(missing: float, known: list[dict], table: Any) -> Intake:
-    categories = category_columns(table)
+    categories = own = category_columns(table)
     if known:  # since XGBoost 3.1 a model recodes categories by name; before, it took their codes
         categories = {place: _recoded(given, known[place]) for place, given in categories.items()}
+    if missing >= 0 and not all(own[place].equals(categories[place]) for place in own):
+        raise NotTrees("it looks for its missing value among the codes before it recodes them")
     gap = (float(np.float32(missing)),) * 2
     gaps: Any = {} if np.isnan(gap[0]) else dict.fromkeys(range(table.shape[1]), gap)
     return Intake(np.float32, "anything", sparse.issparse(table), categories, gaps)
