@@ -28,7 +28,7 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_
 model = RandomForestRegressor(random_state=0).fit(X_train, y_train)
 sw.explore(model, X_test, y_test, reference=X)
 """
-# A view, a slider, the plots that it redraws, and its steps. Each leads to an answer not yet cached.
+# A view, a slider, the plots that it redraws, and its steps, each to a value not yet shown.
 MOVES = (
     ("Sensitivity", "rho", ".sw-plot", -9),
     ("Sensitivity", "feature", ".sw-plot", 9),
@@ -41,8 +41,8 @@ MOVES = (
     ("Rows", "within", ".sw-plot", 6),
 )
 # Milliseconds from a key on a slider to the end of the frame that paints the plots' last change.
-STEP = """(handle, [key, plots]) => new Promise(resolve => {
-    let quiet;
+STEP = """(handle, [key, plots]) => new Promise((resolve, reject) => {
+    let quiet = setTimeout(() => reject("Nothing was drawn."), 20000);
     const observer = new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => {
         const waited = performance.now() - started;
         clearTimeout(quiet);

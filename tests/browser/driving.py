@@ -114,6 +114,11 @@ class Screen:
         )
         self.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
 
+    def execute(self, code):
+        """In JupyterLab."""
+        kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        self.page.evaluate(f"code => void {kernel}.requestExecute({{code}})", code)
+
     def drawn(self, plot, name):
         """The (x, y) of each path called `name` ("lines:main") in the `Plot` called `plot`."""
         paths = self.page.evaluate(
@@ -136,13 +141,19 @@ class Screen:
                     raise
                 self.page.wait_for_timeout(50)
 
+    def shows(self, text):
+        self.page.locator(".sw-page").get_by_text(text).locator("visible=true").first.wait_for()
+
     def shows_steps(self, plot, values, name="lines:main"):
-        """Wait until a stepped line has these heights."""
+        self.shows_line(plot, np.repeat(values, 2), name)
+
+    def shows_line(self, plot, values, name="lines:main"):
+        """Wait until a line has these heights."""
 
         def check():
             paths = self.drawn(plot, name)
             assert paths, f"{plot} draws no {name}"
-            np.testing.assert_allclose(paths[-1][1][::2], values, rtol=1e-9, atol=1e-12)
+            np.testing.assert_allclose(paths[-1][1], values, rtol=1e-9, atol=1e-12)
 
         self.until(check)
 

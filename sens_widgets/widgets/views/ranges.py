@@ -10,7 +10,7 @@ from sens_widgets.table.columns import Column
 _THINNEST = 0.008  # of the axis; a cliff is often thinner than a pixel
 
 
-def is_brushable(column: Column) -> bool:
+def has_range(column: Column) -> bool:
     return column.ordered and not column.two_valued
 
 

@@ -18,7 +18,7 @@ from sens_widgets.widgets.parts import Text, box, styled
 from sens_widgets.widgets.plot import Range
 from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage
-from sens_widgets.widgets.views.ranges import is_brushable, rounded_outwards, wide_enough_to_see
+from sens_widgets.widgets.views.ranges import has_range, rounded_outwards, wide_enough_to_see
 from sens_widgets.widgets.views.sheets import cliffs_sheet, moving_sheet
 from sens_widgets.widgets.views.view import Answer, View, named, told
 
@@ -51,9 +51,9 @@ class SensitivityView(View):
             ends = wide_enough_to_see(column, self.subject.positions(column.name, request.brush))
             hint = "Click the diagram outside the range to clear it."
         self.grid.show(request.grid)
-        self.grid.enable(is_brushable(column))
-        self.panels["diagram"].set_brush(ends, enabled=is_brushable(column))
-        self._hint.show(hint if is_brushable(column) else "")
+        self.grid.enable(has_range(column))
+        self.panels["diagram"].set_brush(ends, enabled=has_range(column))
+        self._hint.show(hint if has_range(column) else "")
 
     def questions(self, request: Request) -> Sequence[Question[Answer]]:
         key = request.about(self.main, *self.uses - {"brush"})

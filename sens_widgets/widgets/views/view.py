@@ -17,7 +17,7 @@ from sens_widgets.widgets.parts import Text
 from sens_widgets.widgets.plot import Plot
 from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage, Subject
-from sens_widgets.widgets.views.ranges import rounded_outwards
+from sens_widgets.widgets.views.ranges import has_range, rounded_outwards
 
 _PAIR_PREDICTIONS = 6000  # about what each listed pair costs for a row
 _PAIR_SECONDS = 30
@@ -85,9 +85,8 @@ class View(Box):
         return ()
 
     def enabled(self, request: Request) -> frozenset[str]:
-        """The options that matter now: ρ does not, for a target that only has levels."""
-        column = self.subject.column(request.feature)
-        stepless = "feature" in self.uses and (column.levels is not None or column.two_valued)
+        """The options that matter now: ρ does not, for a category or a flag."""
+        stepless = "feature" in self.uses and not has_range(self.subject.column(request.feature))
         return self.uses - {"rho"} if stepless else self.uses
 
     def show_options(self, request: Request) -> None:
