@@ -91,6 +91,10 @@ def _add_data_options(command: Any) -> None:
         help="the column that the model predicts; without --model, the last one by default",
     )  # fmt: skip
     command.add_argument(
+        "--max-rows", type=_count, metavar="N",
+        help="analyse a random N rows, which is quicker on a large file; default: all",
+    )  # fmt: skip
+    command.add_argument(
         "--decimal", choices=("point", "comma"),
         help="the decimal mark, where the file does not show how to read 1,234",
     )  # fmt: skip
@@ -98,6 +102,12 @@ def _add_data_options(command: Any) -> None:
         "--date-order", choices=("dmy", "mdy"),
         help="day or month first, where the file does not show how to read 01/02/2024",
     )  # fmt: skip
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1 up; got {text!r}")
+    return int(text)
 
 
 def _port(text: str) -> int:

@@ -1,4 +1,7 @@
-"""What each command does. Whatever can be checked is checked before the slow work starts."""
+"""What each command does. Whatever can be checked is checked before the slow work starts.
+
+Each imports only what it uses: loading libraries is most of the wait on a small file.
+"""
 
 import hashlib
 import shlex
@@ -10,10 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from sens_widgets import datasets
 from sens_widgets.report.saving import check_destination
 from sens_widgets.sweep.progress import watching
-from sens_widgets.table.export import to_csv
 
 if TYPE_CHECKING:
     from sens_widgets.app.subject import Subject
@@ -37,6 +38,8 @@ def demo(arguments: Namespace) -> None:
             call = "stream_demo()"
         else:
             if arguments.name != "diabetes":
+                from sens_widgets import datasets
+
                 datasets.load(arguments.name)  # a failed download is told here, not on the page
             call = f"teaching_app({arguments.name!r}, upload_megabytes={server.UPLOAD_MEGABYTES})"
         server.serve(_shows(call), Path(folder), listener, open_browser=not arguments.no_browser)
@@ -73,10 +76,18 @@ def report(arguments: Namespace) -> None:
 
 
 def rank(arguments: Namespace) -> None:
+    from sens_widgets.table.export import to_csv
+
     subject, _ = _load(arguments)
-    ranking = subject.analysis.ranking().to_frame()
+    result = subject.analysis.ranking()
+    if result.sampled:
+        tell(f"Used a random {result.n_rows:,} of the {len(subject.X):,} rows.")
+    ranking = result.to_frame()
     sums = ["score", "total", "peak"]  # their last digits are rounding noise
     ranking[sums] = ranking[sums].map(lambda value: float(f"{value:.12g}"))
+    ranking["peak_at"] = ranking["peak_at"].map(
+        lambda place: float(f"{place:.15g}") if isinstance(place, float) else place
+    )
     sys.stdout.buffer.write(to_csv(ranking).encode())
     sys.stdout.buffer.flush()
 
@@ -89,7 +100,9 @@ def _load(arguments: Namespace) -> "tuple[Subject, Subject | None]":
     marks = {"point": ".", "comma": ","}
     conventions = Conventions(marks.get(arguments.decimal), arguments.date_order)
     files = arguments.model, getattr(arguments, "against", None)
-    subjects = load(arguments.data, files[0], arguments.response, files[1], conventions)
+    subjects = load(
+        arguments.data, files[0], arguments.response, files[1], conventions, arguments.max_rows
+    )
     for subject, file in zip(subjects, files, strict=True):
         if subject is not None:
             with about(f"{file} on {arguments.data}" if file else arguments.data):
@@ -114,9 +127,9 @@ def _fingerprint(path: Path) -> str:
 def _command_line(arguments: Namespace) -> str:
     """The command, with file names but no folders: a report is passed on to others."""
     words = ["sens-widgets", "report", arguments.data.name]
-    for option in ("model", "response", "against", "decimal", "date_order", "output"):
+    for option in ("model", "response", "against", "decimal", "date_order", "max_rows", "output"):
         if value := getattr(arguments, option):
-            words += [f"--{option.replace('_', '-')}", getattr(value, "name", value)]
+            words += [f"--{option.replace('_', '-')}", getattr(value, "name", str(value))]
     return shlex.join(words)
 
 

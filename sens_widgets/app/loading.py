@@ -39,17 +39,19 @@ def load(
     response: str | None = None,
     against_file: Path | None = None,
     conventions: Conventions | None = None,
+    max_rows: int | None = None,
 ) -> tuple[Subject, Subject | None]:
     """The model to analyse, which is fitted here if no file holds it, and one to compare with."""
     models = [load_model(path) for path in (model_file, against_file) if path]
     trainings = [training_of(model) for model in models]
     notes: list[str] = []
+    guessed = response is None and model_file is None
     with about(data):
         check_bytes(data.stat().st_size)
         cells = read_cells(data.name, data.read_bytes(), notes)
         if response is not None:
             response = find_response(cells, response)
-        elif model_file is None:
+        elif guessed:
             response = cells.frame.columns[-1]
             notes.append(f"Took the last column, {response!r}, as the response (see --response).")
         conventions = conventions or Conventions()
@@ -58,10 +60,11 @@ def load(
         else:
             frame = typed_table(cells, notes, conventions)
     if model_file is None:
-        subject = fit(frame.drop(columns=response), frame[response])
+        with about(f"{data}, whose last column stands in for --response" if guessed else data):
+            subject = fit(frame.drop(columns=response), frame[response])
     else:
         subject = _with_model(models[0], trainings[0], frame, response)
-    subject = subject.after(notes)
+    subject = replace(subject, max_rows=max_rows, notes=(*notes, *subject.notes))
     if against_file is None:
         return subject, None
     rows = frame.drop(columns=[response] if response else [])

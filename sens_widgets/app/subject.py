@@ -1,6 +1,6 @@
 """A model with its data: what a command or a page analyses."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,14 +16,16 @@ class Subject:
     y: pd.Series | None = None
     reference: pd.DataFrame | None = None
     categorical: tuple[str, ...] = ()
+    max_rows: int | None = None
     notes: tuple[str, ...] = ()  # what was done to the data on the way here
 
     @cached_property
     def analysis(self) -> Analysis:
         return Analysis(
-            self.model, self.X, self.y, reference=self.reference, categorical=self.categorical
+            self.model,
+            self.X,
+            self.y,
+            reference=self.reference,
+            categorical=self.categorical,
+            max_rows=self.max_rows,
         )
-
-    def after(self, notes: list[str]) -> "Subject":
-        """The same, with these notes before its own."""
-        return replace(self, notes=(*notes, *self.notes))

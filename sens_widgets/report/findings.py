@@ -18,6 +18,7 @@ from sens_widgets.methods.sensitivity import Sensitivity
 _DIAGRAMS = 6
 _DIAGRAMS_OF_CLIFFS = 4
 _INFLUENCES = 2
+_ROWS_FOR_PAIRS = 1000  # pairs are means over rows, and on a tall table cost ten times the rest
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def gather(
     comparison = None if against is None else compare(against, analysis, **settings)
     fragile = analysis.fragile_rows(within=within, output=output)
     ranking, cliffs = analysis.ranking(**settings), analysis.cliffs(**settings)
-    pairs = analysis.pairs(output=output)
+    some = analysis.sample(_ROWS_FOR_PAIRS)
+    pairs = some.pairs(output=output)
     diagrams = tuple(
         Diagram(
             analysis.sensitivity(feature, **settings),
@@ -74,7 +76,7 @@ def gather(
         for feature in _worth_drawing(ranking, cliffs)
     )
     influences = tuple(
-        analysis.influence(pair.feature, by=pair.by, output=output)
+        some.influence(pair.feature, by=pair.by, output=output)
         for pair in pairs.lines[:_INFLUENCES]
     )
     return Findings(ranking, cliffs, diagrams, pairs, influences, fragile, comparison)

@@ -109,6 +109,17 @@ def test_skops_loads_a_forest_but_no_foreign_function(table, rank, capsys):
     assert "types that could run code" in capsys.readouterr().err
 
 
+def test_max_rows_samples_the_same_rows_for_both_models(table, tmp_path, rank):
+    joblib.dump(linear(table), "model.pkl")
+    options = ["data.csv", "--model=model.pkl", "--max-rows=7"]
+    ranking, told = rank(*options)
+    assert ranking.loc["a", "total"] == pytest.approx(3)  # still over the range of all the rows
+    assert "a random 7 of the 90 rows" in told
+    assert main(["report", *options, "--against=model.pkl", "-o=r.html"]) == 0
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "max_rows=7" in page and "--max-rows 7" in page
+
+
 def test_names_stay_text_in_the_ranking(table, rank):
     names = ["=1+1", "<img src=x onerror=alert(1)>", "price ($) to cost ($)", "y"]
     table.set_axis(names, axis="columns").to_csv("data.csv", index=False)
@@ -122,6 +133,7 @@ def test_names_stay_text_in_the_ranking(table, rank):
         ("rank .", "Is a directory"),
         ("rank data.xlsx", "Save the sheet as CSV"),
         ("rank data.csv --response zones", "Did you mean 'zone'?"),
+        ("rank noted.csv", "stands in for --response: The response 'note' is the same"),
         ("serve data.csv --model absent.pkl", "absent.pkl: there is no such file."),
         ("rank data.csv --model data.csv", "cannot be loaded as a joblib, pickle or skops model"),
         ("rank data.csv --model list.pkl", "it holds a list, which cannot predict"),
@@ -138,6 +150,7 @@ def test_a_failure_is_one_line(table, tmp_path, capsys, command, message):
         joblib.dump(model, f"{name}.pkl")
     (tmp_path / "data.xlsx").write_bytes(b"PK")
     table.drop(columns="zone").to_csv("fewer.csv", index=False)
+    table.assign(note="checked").to_csv("noted.csv", index=False)
     table.assign(**{"job title": "Pilot"}).to_csv("other.csv", index=False)
     table.assign(a=table["job title"]).to_csv("words.csv", index=False)
     assert main(command.split()) == 1

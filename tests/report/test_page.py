@@ -49,16 +49,18 @@ def page(tmp_path_factory):
 
 
 def test_the_planted_cliff_is_in_every_section(page):
-    young = (table()["age"] < 45).mean()
-    ranked, cliff = lines(page, "ranking")[0], lines(page, "cliffs")[0]
+    young, rich = (table()["age"] < 45).mean(), (table()["income"] > 40).mean()
+    ranked, (larger, cliff) = lines(page, "ranking")[0], lines(page, "cliffs")
+    assert larger[:2] == ["age", "44 to 45"]
+    assert float(larger[2]) == pytest.approx(2 * rich, abs=0.005)
     assert ranked[0] == cliff[0] == "income"
     assert float(ranked[2]) == pytest.approx(1 + 2 * young, abs=0.005)
     assert (cliff[1], cliff[3]) == ("40", f"{young:.0%}")
     assert float(cliff[2]) == pytest.approx(2 * young, abs=0.005)
     assert "age" in cliff[-1]
-    assert "At income 40 the prediction jumps by 2" in page.select_one("#findings").text
+    assert "At age 44 to 45 the prediction jumps by 2" in page.select_one("#findings").text
     assert {*lines(page, "pairs")[0][:2]} == {"income", "age"}
-    assert lines(page, "comparison")[0][:3] == ["income", "40", "added"]
+    assert lines(page, "comparison")[1][:3] == ["income", "40", "added"]
 
 
 def test_each_fragile_row_replays_from_what_is_printed(page):
@@ -99,6 +101,16 @@ def test_the_script_gives_the_same_numbers(tmp_path, no_pictures, sampling):
     ranking = eval(next(line for line in page.pre.text.splitlines() if ".ranking(" in line), names)
     pd.testing.assert_frame_equal(ranking.to_frame(), bound(steep).ranking(rho=30).to_frame())
     assert "(a sample of 400)" in page.header.text
+
+
+def test_pairs_on_a_tall_table_say_that_they_use_a_sample(tmp_path, no_pictures):
+    X = pd.concat([table()] * 3, ignore_index=True)
+    page = written(sw.Analysis(steep, X), tmp_path)
+    assert "a random 1,000 rows" in page.select_one("#pairs").text
+    assert "sample" not in page.header.text
+    exec(page.pre.text, names := {"model": steep, "X": X, "reference": X})
+    pairs = eval(next(line for line in page.pre.text.splitlines() if ".pairs(" in line), names)
+    assert pairs.summary in page.select_one("#findings").text
 
 
 def test_hostile_text_stays_text(tmp_path):

@@ -109,8 +109,10 @@ def _recurs(line: int, sample: Sample, places: set[int]) -> bool:
 
 def _units(sample: Sample, header: int, numeric: set[int]) -> list[int]:
     line = next((line for line in sample if line > header), None)
-    if line is None or not _words(row := sample[line], numeric) or row == sample[header]:
+    if line is None or (row := sample[line]) == sample[header]:
         return []
+    if not _words(row, numeric):
+        return [line] if all(map(is_gap, row)) and {"-", "–", "--"} & {*row} else []
     has_number = any(is_figure(row[place]) for place in numeric if place < len(row))
     return [] if has_number or _recurs(line, sample, set(range(len(row)))) else [line]
 

@@ -19,6 +19,7 @@ _BATCH_ROWS = 500  # few enough that Python's garbage collector has little to lo
 
 def split(content: bytes) -> tuple[Rows, str]:
     """The rows that are not blank, and their separator."""
+    content = content.replace(b"\0", b"")  # fixed-width exports pad cells with it
     try:
         lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").readlines()
     except UnicodeDecodeError:
