@@ -1,8 +1,8 @@
 """The arrays that hold a stream's trees, and the compiled pass that hands rows to their nodes."""
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.removal.nodes import NONE, leaf_of, new_leaves, next_node
 
 GRACE = 200  # rows that a node collects between two looks at them

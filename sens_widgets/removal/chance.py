@@ -4,7 +4,8 @@ A row's draws depend on the seed and its position only: not on block sizes, nor 
 """
 
 import numpy as np
-from numba import njit
+
+from sens_widgets.compiling import njit
 
 
 @njit(cache=True, nogil=True)

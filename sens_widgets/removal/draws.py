@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.removal.chance import below, branch
 from sens_widgets.removal.nodes import NONE
 from sens_widgets.removal.routing import donor, stored_row

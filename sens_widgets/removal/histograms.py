@@ -5,8 +5,8 @@ target or the count of each class.
 """
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.removal.nodes import LAST_BIN, MISSING_BIN, N_BINS
 
 

@@ -4,7 +4,8 @@ Trees read rows as floats: NaN is missing, and a category is a code, with common
 """
 
 import numpy as np
-from numba import njit
+
+from sens_widgets.compiling import njit
 
 MAX_DEPTH = 5
 MAX_GUIDES = 32

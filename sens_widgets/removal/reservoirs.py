@@ -6,8 +6,8 @@ Every node has one. They hold places in a pool, so a row is stored once however 
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.removal.chance import below, branch
 from sens_widgets.removal.draws import EVERY_ROW
 from sens_widgets.removal.nodes import NONE, next_node

@@ -1,8 +1,8 @@
 """Walk a feature's tree to a stored row that can lend its value. Removed values are NaN here."""
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.removal.chance import below, branch
 from sens_widgets.removal.nodes import NONE, child
 

@@ -4,8 +4,8 @@ import copy
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.removal.arena import GRACE, Arena
 from sens_widgets.removal.chance import branch
 from sens_widgets.removal.draws import EVERY_ROW, Design, Draws, draw_rows

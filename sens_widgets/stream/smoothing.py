@@ -1,8 +1,8 @@
 """Exponential smoothing with a confidence band, and a record over time of bounded size."""
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.methods.importance_terms import NORMAL_95
 from sens_widgets.models.vectors import padded
 

@@ -1,8 +1,8 @@
 """How far predictions move: the arithmetic that every question shares, compiled."""
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.models.outputs import Measure
 
 # Sums over rows may be regrouped, so that they use the vector unit.
