@@ -1,12 +1,11 @@
 """Time every command, from its start to its result, and the report on its own.
 
-Run: python benchmarks/commands.py
+Run: python -m benchmarks.commands
 """
 
-import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
@@ -19,12 +18,13 @@ import numpy as np
 import pandas as pd
 
 import sens_widgets as sw
+from benchmarks.timing import duration, print_table, seconds
 from sens_widgets.app.files.columns import Conventions
 from sens_widgets.app.files.reading import read_cells, typed_table
 from sens_widgets.app.fitting import fit
 
 COMMAND = [sys.executable, "-m", "sens_widgets"]
-SHAPES = {"small": (1_000, 10), "wide": (1_000, 100), "tall": (20_000, 10)}
+SHAPES = {"small": (1_000, 10), "wide": (1_000, 100), "tall": (5_000, 10)}
 
 
 def table(n_rows: int, n_features: int) -> pd.DataFrame:
@@ -34,12 +34,6 @@ def table(n_rows: int, n_features: int) -> pd.DataFrame:
     step = (frame["x0"] > 0.6) & (frame["region"] == "south")
     frame["y"] = (frame["x1"] * frame["x2"] + step + random.normal(0, 0.05, n_rows)).round(4)
     return frame
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = perf_counter()
-    work()
-    return perf_counter() - started
 
 
 def finished(*arguments: object) -> float:
@@ -71,6 +65,8 @@ def timings(folder: Path) -> Iterator[tuple[str, str, float]]:
     data, model, report = folder / "data.csv", folder / "model.joblib", folder / "report.html"
     table(200, 5).to_csv(data, index=False)
     finished("report", data, "-o", report)  # compiles the kernels, once for good
+    imports = [sys.executable, "-c", "import pandas, sklearn.ensemble"]
+    yield "Importing pandas and scikit-learn alone", "", seconds(partial(subprocess.run, imports))
     yield "`--help`", "", finished("--help")
     yield "`demo`, to the first page", "diabetes", first_page("demo")
     yield "`demo stream`, to the first page", "Agrawal", first_page("demo", "stream")
@@ -79,25 +75,26 @@ def timings(folder: Path) -> Iterator[tuple[str, str, float]]:
         frame.to_csv(data, index=False)
         subject = fit(frame.drop(columns="y"), frame["y"])
         joblib.dump(subject.model, model)
-        yield "`rank`, with fitting", case, finished("rank", data)
-        yield "`rank --model`", case, finished("rank", data, "--model", model)
-        yield "`report --model`", case, finished("report", data, "--model", model, "-o", report)
-        yield (
-            "`serve --model`, to the first page",
-            case,
-            first_page("serve", data, "--model", model),
-        )
-        writing = partial(sw.write_report, subject.analysis, report)
-        yield "`sw.write_report`, on a fifth of the rows", case, seconds(writing)
+        given = (data, "--model", model)
+        yield "`rank --model`", case, finished("rank", *given)
+        yield "`report --model`", case, finished("report", *given, "-o", report)
+        if name != "wide":
+            yield "`serve --model`, to the first page", case, first_page("serve", *given)
+        if name == "small":
+            yield "`rank`, with fitting", case, finished("rank", data)
+            writing = partial(sw.write_report, sw.Analysis(subject.model, frame), report)
+            yield "`sw.write_report`", case, seconds(writing)
     table(200_000, 10).to_csv(data, index=False)
+    sampled = finished("rank", *given, "--max-rows", 2000)
+    yield "`rank --model --max-rows 2000`", "200,000 × 10", sampled
     yield "Reading a CSV", "200,000 × 10", seconds(partial(read, data))
+    yield "`pandas.read_csv` alone", "200,000 × 10", seconds(partial(pd.read_csv, data))
 
 
 def main() -> None:
-    print(f"On {os.cpu_count()} cores.\n\n| Command | Data | Seconds |\n|---|---|---:|")
     with TemporaryDirectory() as folder:
-        for command, case, taken in timings(Path(folder)):
-            print(f"| {command} | {case} | {taken:.1f} |", flush=True)
+        lines = ((*case, duration(taken)) for *case, taken in timings(Path(folder)))
+        print_table("Commands, with a 100-tree forest", ["Command", "Data", "Time"], lines)
 
 
 if __name__ == "__main__":
