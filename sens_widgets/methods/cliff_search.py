@@ -56,6 +56,12 @@ class Edge:
         return self.window.column
 
     @property
+    def excess(self) -> float:
+        """The jump, less what the slope of the surroundings gives across the same range."""
+        steps = 2 * (self.end - self.start) / (self.window.end - self.window.start)
+        return self.jump - steps * self.window.background
+
+    @property
     def request(self) -> Request:
         return Request((Grid(self.column, np.array([self.start, self.end])),))
 
@@ -63,7 +69,7 @@ class Edge:
 def find_windows(sweeper: Sweeper, grids: Sequence[Grid], measure: Measure) -> tuple[Window, ...]:
     if not grids:
         return ()
-    groups = sweeper.engine.together(grids)
+    groups = sweeper.together(grids)
     means = sweeper.means(
         [Job((Request(g),), partial(_steps_and_windows, measure)) for g in groups]
     )
@@ -165,7 +171,7 @@ def narrowed(
                 < old.end - old.start
             ):
                 unsettled.append(window)
-    kept = (edge for edge in edges.values() if edge.jump > 0 and not _is_a_steep_end(edge))
+    kept = (e for e in edges.values() if e.excess >= min_jump and not _is_a_steep_end(e))
     return [replace(edge, sparse=_is_sparse(sweeper.table, edge)) for edge in kept]
 
 

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from sens_widgets.compiling import njit
 from sens_widgets.methods.budgets import Budget
 from sens_widgets.sweep.engine import Crossings, Curves, Request
 from sens_widgets.sweep.sweeper import Job, Sweeper
@@ -62,7 +62,7 @@ def plateau_jobs(
             yield from (_job([plateaus.part(some)], own, rows) for rows, some in pieces)
     # A group is padded to its longest grid, so like lengths go together.
     for _, grids in groupby(sorted(whole, key=len), lambda grid: len(grid).bit_length()):
-        for group in sweeper.engine.together(list(grids)):
+        for group in sweeper.together(list(grids)):
             yield _job([whole[grid] for grid in group], own)
 
 

@@ -58,7 +58,7 @@ def _uneven_steps(
 ) -> dict[Column, np.ndarray]:
     """For each feature, how far each row's signed steps are from the mean: (steps, rows)."""
     grids = [make_grid(sweeper.table, column, _RHO) for column in columns]
-    groups = sweeper.engine.together(grids)
+    groups = sweeper.together(grids)
     steps = {grid.column: np.empty((len(grid) - 1, sweeper.n_rows), float) for grid in grids}
     jobs = [Job((Request(group),), partial(_signed_steps, measure)) for group in groups]
     for number, rows, block in sweeper.blocks(jobs):

@@ -95,7 +95,7 @@ def diagrams(
     """Each grid, in no fixed order, with its diagram's values and total; many in one sweep."""
     plain = [grid for grid in grids if grid.column.ordered and subgroups_of is None]
     others = [grid for grid in grids if not grid.column.ordered or subgroups_of is not None]
-    groups = sweeper.engine.together(plain)
+    groups = sweeper.together(plain)
     jobs = [Job((Request(group),), partial(_reduce_together, measure)) for group in groups]
     jobs += [diagram_job(grid, measure, (), subgroups_of) for grid in others]
     means = sweeper.means(jobs)

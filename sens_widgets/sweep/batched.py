@@ -11,7 +11,15 @@ import pandas as pd
 from sens_widgets.models.adapter import Adapter, ModelError, Predictions
 from sens_widgets.models.moves import Move, MovedRows
 from sens_widgets.models.threads import one_native_thread
-from sens_widgets.sweep.engine import Curves, Request, Rows, agree, changed_model, even_blocks
+from sens_widgets.sweep.engine import (
+    Curves,
+    Request,
+    Rows,
+    agree,
+    changed_model,
+    even_blocks,
+    slices,
+)
 from sens_widgets.table.columns import Column
 from sens_widgets.table.frames import cells_of, spread_rows
 from sens_widgets.table.grids import Grid
@@ -69,11 +77,12 @@ class BatchedEngine:
     def store(self, rows: pd.DataFrame) -> _Frame:
         return _Frame(rows)
 
-    def block_rows(self, n_rows: int, n_points: int) -> int:
+    def blocks(self, n_rows: int, n_points: int) -> list[slice]:
         most = self._block_predictions // n_points
-        return n_rows if self.multithreaded and n_rows <= most else even_blocks(n_rows, most)
+        whole = self.multithreaded and n_rows <= most
+        return slices(0, n_rows, n_rows if whole else even_blocks(n_rows, most))
 
-    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+    def together(self, grids: Sequence[Grid], rows: object) -> list[tuple[Grid, ...]]:
         return [(grid,) for grid in grids]
 
     def plan(self, request: Request) -> Request:

@@ -17,10 +17,12 @@ def find_crossings(
     made = encoder.made_from(column.name)
     if not column.numeric or not encoder.is_monotone(column.name) or packed.categorical[made].any():
         return None
-    starts, found = packed.splits.starts, [np.empty((2, 0))]
+    found = [np.empty((2, 0))]
     for line, matrix_column in enumerate(made):
-        thresholds = packed.splits.threshold[starts[matrix_column] : starts[matrix_column + 1]]
-        found.append(_either_side(encoder, column, line, np.unique(thresholds[:most])))
+        thresholds = packed.forks_on(matrix_column)["threshold"][:most]
+        found.append(
+            _either_side(encoder, column, line, np.unique(thresholds.astype(encoder.dtype)))
+        )
     before, after = np.concatenate(found, axis=1)
     after, first = np.unique(after, return_index=True)
     return Crossings(before[first], after)

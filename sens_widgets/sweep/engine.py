@@ -18,7 +18,7 @@ Rows = slice | np.ndarray  # positions in the table
 class Request:
     """One sweep: a curve for each row and, in it, for each value of `pins` or each of `grids`.
 
-    Several grids are swept one at a time, and must be a group from `Engine.together`; a short one
+    Several grids are swept one at a time, and must be a group from `Sweeper.together`; a short one
     repeats its last point. With no grid, the only point is the row itself.
     """
 
@@ -64,16 +64,16 @@ class Engine(Protocol):
 
     def store(self, rows: pd.DataFrame) -> RowStore: ...
 
-    def block_rows(self, n_rows: int, n_points: int) -> int:
-        """How many rows a block holds when each is swept over this many points."""
+    def blocks(self, n_rows: int, n_points: int) -> list[slice]:
+        """The rows, in blocks that suit a sweep of each over this many points."""
 
-    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+    def together(self, grids: Sequence[Grid], rows: RowStore) -> list[tuple[Grid, ...]]:
         """The grids, in the groups that one request can sweep."""
 
     def plan(self, request: Request) -> Any:
         """The work on a request that all blocks share."""
 
-    def sweep(self, plan: Any, rows: Any) -> Curves: ...
+    def sweep(self, plan: Any, rows: Any, /) -> Curves: ...
 
     def crossings(self, column: Column) -> Crossings | None:
         """Every place in a numeric feature's range where the prediction can change, if known."""
@@ -97,3 +97,7 @@ def even_blocks(n_units: int, most: int) -> int:
     """The size of equal blocks of at most `most` units: an even number of them, to share out."""
     n_blocks = -(-n_units // max(most, 1))
     return -(-n_units // (n_blocks + n_blocks % 2))
+
+
+def slices(start: int, stop: int, size: int) -> list[slice]:
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]

@@ -12,6 +12,7 @@ from sens_widgets.models.outputs import Outputs
 from sens_widgets.sweep.engine import Engine, Request, Rows, RowStore
 from sens_widgets.sweep.progress import tracked
 from sens_widgets.sweep.runner import Runner
+from sens_widgets.table.grids import Grid
 from sens_widgets.table.table import Table
 
 MAX_ROW_PREDICTIONS = 250_000  # grid points x outputs for one row
@@ -37,6 +38,10 @@ class Sweeper:
 
     def take(self, rows: np.ndarray) -> "Sweeper":
         return Sweeper(self.engine, self.runner, self.table.take(rows), self.outputs)
+
+    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+        """The grids, in any order, in the groups that one request can sweep."""
+        return self.engine.together(grids, self._store)
 
     def blocks(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Rows, Any]]:
         """The job's number, the rows and the reduced result of every block, in order."""
@@ -68,9 +73,7 @@ class Sweeper:
                 f"{n_points:,} grid points for {len(self.outputs.labels):,} outputs exceed the "
                 f"limit of {MAX_ROW_PREDICTIONS:,} predictions a row. Use a smaller rho."
             )
-        count = self._count(job)
-        size = self.engine.block_rows(count, n_points)
-        blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
+        blocks = self.engine.blocks(self._count(job), n_points)
         return [block if job.rows is None else job.rows[block] for block in blocks]
 
     def _tasks(self, jobs: Sequence[Job], cut: list[list[Rows]]) -> Iterator[Callable[..., Any]]:

@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import sens_widgets as sw
-from sens_widgets.sweep import tree
-from sens_widgets.sweep.kernels import scratch
+from sens_widgets.sweep import stored, tree
 from tests import oracle
 
 CLOSE = {"rtol": 1e-9, "atol": 1e-12}
@@ -36,7 +35,7 @@ def case(seed):
         train = train.mask(random.random(train.shape) < 0.1)
     model = MODELS[seed % 4](seed)
     model.fit(train, pd.qcut(y, 3, labels=False) if hasattr(model, "predict_proba") else y)
-    rows = train.sample(random.choice([1, 63, 64, 65, 130]), replace=True, random_state=seed)
+    rows = train.sample(random.choice([1, 63, 65, 130, 512, 600]), replace=True, random_state=seed)
     rows, grids = rows.reset_index(drop=True), {}
     for place, name in enumerate(train):
         exact = random.choice(thresholds(model, place), 4)
@@ -78,22 +77,46 @@ def test_all_features_at_once(seed):
         assert_allclose(ranking.loc[name, ["total", "peak"]], [values.sum(), values.max()], **CLOSE)
 
 
-def test_short_queues_grow_and_change_nothing(monkeypatch):
+@pytest.mark.parametrize(
+    ("module", "limit", "value"),
+    [
+        (stored, "_ENCODED_BYTES", 0),
+        (stored, "_ROUTED_BYTES", 0),
+        (tree, "_BLOCK_CELLS", 700),
+        (tree, "_OWN_LEAF_CELLS", 300),
+    ],
+)
+@pytest.mark.parametrize("seed", [2, 3])
+def test_memory_limits_change_no_number(monkeypatch, module, limit, value, seed):
     def answers():
-        analysis = case(1)[0].sample(60)
-        return analysis.ranking().total, analysis.influence("a", by="b").values
+        analysis = case(seed)[0]
+        held = analysis.sensitivity("a", given={"c": 0.5})
+        both = analysis.influence("a", by="b", n=3)
+        return held.values, both.values, analysis.ranking().total, analysis.sweep("b").predictions
 
     expected = answers()
-    monkeypatch.setattr(scratch._scratch, "queues", scratch._queues(40))
+    monkeypatch.setattr(module, limit, value)
     for found, wanted in zip(answers(), expected, strict=True):
-        assert_array_equal(found, wanted)
-    assert len(scratch._scratch.queues.boxes) > 40
+        assert_allclose(found, wanted, rtol=1e-12)
 
 
-def test_rows_too_many_to_keep_give_the_same_numbers(monkeypatch):
-    expected = case(2)[0].sensitivity("a").values
-    monkeypatch.setattr(tree, "_KEPT_BYTES", 0)
-    assert_array_equal(case(2)[0].sensitivity("a").values, expected)
+def test_deep_trees_and_trees_that_are_one_leaf():
+    random = np.random.default_rng(0)
+    train = pd.DataFrame(random.random((3000, 3)), columns=list("abc"))
+    noise = random.normal(size=len(train))
+    rare = RandomForestRegressor(9, max_samples=4, random_state=0).fit(train, noise > 0.5)
+    assert {member.tree_.node_count == 1 for member in rare.estimators_} == {True, False}
+    flat = DecisionTreeRegressor().fit(train, np.full(len(train), 2.5))
+    deep = RandomForestRegressor(3, random_state=0).fit(train, noise)
+    for model in (rare, flat, deep):
+        analysis, rows = sw.Analysis(model, train[:9], reference=train, engine="tree"), train[:9]
+        swept = analysis.sweep("a", rho=40)
+        assert_allclose(
+            swept.predictions, oracle.curves(model.predict, rows, "a", swept.grid), **CLOSE
+        )
+        both = analysis.influence("a", by="b", n=4, rho=10)
+        expected = oracle.influence(model.predict, rows, "a", both.grid, "b", both.by_values)
+        assert_allclose(both.values, expected[0], **CLOSE)
 
 
 def test_a_model_whose_predict_is_not_its_trees_falls_back():

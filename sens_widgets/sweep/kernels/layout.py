@@ -3,69 +3,98 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64 as word
 
 from sens_widgets.models.trees.ensemble import Ensemble
-from sens_widgets.sweep.kernels.lanes import kernel
+from sens_widgets.sweep.kernels.masks import kernel
 
-COLUMN, LEFT, RIGHT, RULE = range(4)  # the fields of a node
-NO_SPLIT = np.uint32(2**32 - 1)
-# Trees are walked in groups: enough nodes to keep the loops long, few enough to stay in cache.
-_GROUP_NODES = 16_384
-GROUP_TREES = 32
+# A walk keeps masks in *slots*: first a ring that leaves take in turn, then two for each depth.
+RING = 128
+OWN, LEFT, RIGHT, SLOT_FIELDS = word(0), word(1), word(2), word(3)
+NONE = np.uint32(2**32 - 1)
+
+
+# A *fork* is a split on a swept column. What a sweep asks about a split stands in one record, and
+# the records are sorted by column, so that a sweep reads them in order.
+FORK = np.dtype(
+    [
+        ("threshold", float),
+        ("split", np.uint32),
+        ("column", np.uint32),
+        ("middle", np.uint32),  # the end of the left subtree
+        ("end", np.uint32),  # the end of the split's own subtree
+        ("tree", np.uint32),
+        ("first_leaf", np.uint32),
+    ]
+)
 
 
 class Forest(NamedTuple):
-    nodes: np.ndarray  # (nodes, 4) uint32; a leaf's column is one past the last
-    threshold: np.ndarray  # (nodes,), in the matrix's dtype
-    split: np.ndarray  # (nodes,) uint32: a split's place when all are sorted by column
-    value: np.ndarray  # (nodes, width) int64
-    per_one: float  # the sum of values that makes a raw prediction of 1
-    base: np.ndarray
-    category_bits: np.ndarray  # (sets, words) uint64: the codes that go left
-    last_code: int  # stands for every code outside the sets
-    roots: np.ndarray
-    first_output: np.ndarray
-    groups: np.ndarray  # the first tree of each group, then the number of trees
+    """The splits, depth first, and the leaves in the order of their parents."""
+
+    slots: np.ndarray  # (splits, SLOT_FIELDS)
+    parent: np.ndarray  # 2 * the parent + the side, or NONE
+    first_leaf: np.ndarray  # (splits + 1,)
+    value: np.ndarray  # (leaves, width)
 
 
-class SplitIndex(NamedTuple):
-    """The splits, sorted by column and then by node."""
+class Rules(NamedTuple):
+    """What each split of a `Forest` does with categories and missing values; see `Ensemble`."""
 
-    starts: np.ndarray  # (columns + 1,)
-    node: np.ndarray
-    threshold: np.ndarray
-    above: np.ndarray  # 2 * the nearest split above on the same column + its side, or NO_SPLIT
-
-
-class Packed(NamedTuple):
-    forest: Forest
-    splits: SplitIndex
-    categorical: np.ndarray  # (columns,) bool
+    missing_left: np.ndarray
+    category_set: np.ndarray
+    category_left: np.ndarray
 
 
-def pack(ensemble: Ensemble, n_columns: int, dtype: np.dtype) -> Packed:
-    n_nodes = len(ensemble.column)
-    threshold = _rounded_down(ensemble.threshold, dtype)
-    nodes, split = np.empty((n_nodes, 4), np.uint32), np.zeros(n_nodes, np.uint32)
-    inner = ensemble.column >= 0
-    nodes[:, COLUMN] = np.where(inner, ensemble.column, n_columns)
-    nodes[:, LEFT], nodes[:, RIGHT] = ensemble.left, ensemble.right
-    # The rule's lowest bit says whether missing goes left; the rest is 1 + the category set.
-    nodes[:, RULE] = 2 * (ensemble.category_set + 1) + ensemble.missing_left
-    counts = np.bincount(nodes[:, COLUMN], minlength=n_columns + 1)[:n_columns]
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    order, above = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.uint32)
-    _index_splits(nodes, starts.copy(), np.full(n_nodes, -1, np.int32), split, order, above)
-    value, unit = _fixed_point(ensemble, inner)
-    forest = Forest(
-        nodes, threshold, split, value, ensemble.divisor / unit, np.array(ensemble.base, float),
-        _bits(ensemble.category_left), max(ensemble.category_left.shape[1] - 1, 0),
-        ensemble.roots.astype(np.uint32), ensemble.first_output.astype(np.uint32),
-        _groups(n_nodes, len(ensemble.roots)),
-    )  # fmt: skip
-    categorical = np.zeros(n_columns, bool)
-    categorical[ensemble.column[inner & (ensemble.category_set >= 0)]] = True
-    return Packed(forest, SplitIndex(starts, order, threshold[order], above), categorical)
+class Packed:
+    def __init__(self, ensemble: Ensemble, n_columns: int, dtype: np.dtype) -> None:
+        self.n_columns, self.n_trees = n_columns, len(ensemble.roots)
+        self.base, self.divisor = np.array(ensemble.base, float), float(ensemble.divisor)
+        self.first_output = ensemble.first_output.astype(np.int64)
+        inner = ensemble.column >= 0
+        self.forest, forks, nodes = _depth_first(ensemble, inner)
+        self.n_slots = int(self.forest.slots.max(initial=RING)) + 1
+        self.roots = forks[self.forest.parent == NONE]
+        # A tree that is one leaf adds the same to every row.
+        self.constant = np.zeros(len(self.base))
+        stumps = self.forest.value[self.forest.first_leaf[-1] :]
+        for first, value in zip(self.first_output[~inner[ensemble.roots]], stumps, strict=True):
+            self.constant[first : first + len(value)] += value
+        self.rules = Rules(
+            ensemble.missing_left[nodes].astype(bool),
+            ensemble.category_set[nodes].astype(np.int32),
+            np.array(ensemble.category_left, bool, order="C"),
+        )
+        # A narrow type sorts in linear time.
+        column = ensemble.column[nodes].astype(np.min_scalar_type(n_columns))
+        forks["column"], forks["threshold"] = (
+            column,
+            _rounded_down(ensemble.threshold[nodes], dtype),
+        )
+        self._forks = forks.take(np.argsort(column, kind="stable"))
+        self._starts = np.append(0, np.cumsum(np.bincount(column, minlength=n_columns))).tolist()
+        self.categorical = np.zeros(n_columns, bool)
+        self.categorical[column[self.rules.category_set >= 0]] = True
+
+    def forks_on(self, column: int) -> np.ndarray:
+        return self._forks[self._starts[column] : self._starts[column + 1]]
+
+
+def _depth_first(ensemble: Ensemble, inner: np.ndarray) -> tuple[Forest, np.ndarray, np.ndarray]:
+    """The forest, and each split's record and node. Trees without a split give the last leaves."""
+    most = int(np.count_nonzero(inner))
+    slots, forks = np.empty((most, int(SLOT_FIELDS)), np.uint32), np.empty(most, FORK)
+    nodes, parent = np.empty((2, most), np.uint32)
+    leaves, stack = np.empty(len(inner) - most, np.uint32), np.empty((most + 2, 3), np.uint32)
+    roots, children = ensemble.roots.astype("i4"), np.array([ensemble.left, ensemble.right], "i4")
+    count, n_leaves = _lay_out(roots, children, inner, stack, slots, forks, nodes, parent, leaves)
+    first_leaf = np.append(forks["first_leaf"][:count], np.uint32(n_leaves))
+    leaves = np.append(leaves[:n_leaves], roots[~inner[roots]])
+    value = np.ascontiguousarray(ensemble.value.take(leaves, axis=0), float)
+    firsts = np.append(first_leaf[:-1][parent[:count] == NONE], np.arange(n_leaves, len(leaves)))
+    _round_to_exact_unit(value, firsts)
+    forest = Forest(slots[:count], parent[:count].copy(), first_leaf, value)
+    return forest, forks[:count], nodes[:count]
 
 
 def _rounded_down(threshold: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -77,46 +106,54 @@ def _rounded_down(threshold: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return rounded
 
 
-def _fixed_point(ensemble: Ensemble, inner: np.ndarray) -> tuple[np.ndarray, float]:
-    """Leaves as integers, in the finest power-of-two unit in which no sum of them overflows."""
-    value = np.where(inner[:, None], 0.0, ensemble.value)
-    largest = max(value.max(), -value.min()) * len(ensemble.roots)
-    unit = np.ldexp(1.0, int(np.frexp(largest)[1]) - 62)
+def _round_to_exact_unit(value: np.ndarray, tree_starts: np.ndarray) -> None:
+    """Round to the finest power-of-two unit in which a float holds every sum of a sweep."""
+    greatest_sum = np.maximum.reduceat(np.abs(value).ravel(), tree_starts * value.shape[1]).sum()
+    # A cell of a sweep can get four corners from a tree, each a difference of two leaves.
+    unit = np.ldexp(1.0, max(int(np.frexp(8 * greatest_sum)[1]) - 53, -1074))
     value /= unit
-    return np.rint(value, out=value).astype(np.int64), float(unit)
-
-
-def _bits(category_left: np.ndarray) -> np.ndarray:
-    n_sets, n_codes = category_left.shape
-    padded = np.zeros((n_sets, 64 * (n_codes // 64 + 1)), bool)
-    padded[:, :n_codes] = category_left
-    return np.packbits(padded, axis=1, bitorder="little").view("<u8").astype(np.uint64)
-
-
-def _groups(n_nodes: int, n_trees: int) -> np.ndarray:
-    size = min(-(-_GROUP_NODES * n_trees // n_nodes), GROUP_TREES)
-    return np.append(np.arange(0, n_trees, size), n_trees)
+    np.multiply(np.rint(value, out=value), unit, out=value)
 
 
 @kernel
-def _index_splits(
+def _lay_out(
+    roots: np.ndarray,
+    children: np.ndarray,
+    inner: np.ndarray,
+    stack: np.ndarray,
+    slots: np.ndarray,
+    forks: np.ndarray,
     nodes: np.ndarray,
-    free: np.ndarray,
     parent: np.ndarray,
-    split: np.ndarray,
-    order: np.ndarray,
-    above: np.ndarray,
-) -> None:
-    for node in range(len(nodes)):
-        column = nodes[node, COLUMN]
-        if column == len(free) - 1:
-            continue
-        place = free[column]
-        free[column] += 1
-        split[node], order[place], above[place] = place, node, NO_SPLIT
-        parent[nodes[node, LEFT]] = parent[nodes[node, RIGHT]] = node
-        child, ancestor = np.int32(node), parent[node]
-        while ancestor >= 0 and nodes[ancestor, COLUMN] != column:
-            child, ancestor = ancestor, parent[ancestor]
-        if ancestor >= 0:
-            above[place] = 2 * split[ancestor] + (nodes[ancestor, RIGHT] == child)
+    leaves: np.ndarray,
+) -> tuple[int, int]:
+    split = n_leaves = 0
+    for tree in range(len(roots)):
+        stack[0, 0], stack[0, 1], stack[0, 2] = roots[tree], NONE, RING
+        height = int(inner[roots[tree]])
+        while height:
+            height -= 1
+            node, slot = stack[height, 0], stack[height, 2]
+            nodes[split], parent[split], slots[split, OWN] = node, stack[height, 1], slot
+            fork = forks[split]
+            fork.split, fork.tree, fork.first_leaf = split, tree, n_leaves
+            fork.middle = fork.end = split + 1
+            for side in range(1, -1, -1):
+                child = children[side, node]
+                if inner[child]:
+                    place = (slot | 1) + 1 + side
+                    stack[height, 0], stack[height, 1] = child, 2 * split + side
+                    stack[height, 2] = place
+                    height += 1
+                else:
+                    place, leaves[n_leaves] = n_leaves % RING, child
+                    n_leaves += 1
+                slots[split, 1 + side] = place
+            split += 1
+    for below in range(split - 1, -1, -1):
+        if parent[below] != NONE:
+            above = forks[parent[below] >> 1]
+            above.end = max(above.end, forks[below].end)
+            if parent[below] & 1 == 0:
+                above.middle = forks[below].end
+    return split, n_leaves

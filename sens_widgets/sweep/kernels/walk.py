@@ -1,8 +1,7 @@
-"""Walk a group of trees with one word of rows, a level at a time.
+"""Pass masks of rows down the subtrees below the swept splits, and add up the leaves they reach.
 
-An *item* is a mask of rows at a node, with a *box* of grid positions that reach the node. Each
-level's items are sorted by what their node is, and each sort is handled by a loop without branches:
-an empty item is written like any other, and then overwritten.
+At a fixed split the rows divide and the grid points stay together; at a swept one it is the other
+way round. Masks that have run empty are passed on like any other, which is cheaper than a branch.
 """
 
 from typing import NamedTuple
@@ -10,129 +9,223 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as word
 
-from sens_widgets.sweep.kernels.cuts import LEAF, Cuts
-from sens_widgets.sweep.kernels.lanes import ONE, add_to_lanes, first_lane, lane_count, part
-from sens_widgets.sweep.kernels.layout import COLUMN, LEFT, Forest
-from sens_widgets.sweep.kernels.splits import goes_left
+from sens_widgets.sweep.kernels.layout import LEFT, NONE, OWN, RIGHT, RING, SLOT_FIELDS, Forest
+from sens_widgets.sweep.kernels.masks import (
+    MASK_WORDS,
+    ONE,
+    Pointer,
+    ahead,
+    filled_words,
+    first_bit,
+    intersect,
+    kernel,
+    part,
+    pointer,
+    prefetch,
+)
+from sens_widgets.sweep.kernels.reach import (
+    BOX_FIELDS,
+    BOXES,
+    END,
+    LEAD_FIELDS,
+    NEXT,
+    NOWHERE,
+    PAST,
+    PIN_END,
+    PIN_START,
+    START,
+    WHOLE,
+    Reach,
+)
+from sens_widgets.sweep.kernels.sides import NO_ROWS, Sides
 
-# An item is a mask and a tag; the tag holds its node, the feature that is free, and its box.
-MASK, TAG = range(2)
-NODE_BITS, FEATURE_SHIFT, BOX_SHIFT = word(2**32 - 1), word(32), word(40)
-# A box holds a range on each axis, and the first lines of `sums` and `own` that its leaves use.
-START, END, PIN_START, PIN_END, SUMS_LINE, OWN_LINE, BOX_FIELDS = 0, 1, 2, 3, 4, 5, 8
-MAX_BOXES = 2**24
-_DENSE = 5  # from this many rows on, one vector addition beats a loop over them
+_STRETCH = word(RING // 2)  # the most splits whose leaves the ring is sure to hold
+_WORTH_SKIPPING = word(8)  # splits in a subtree that no row reaches
+_AHEAD = word(8)  # splits whose masks are fetched before they are needed
+_ZERO = word(0)
 
 
-class Queues(NamedTuple):
-    items: np.ndarray  # (2, capacity, 2) uint64: this level and the next
-    sorts: np.ndarray  # (3, capacity) uint32
-    boxes: np.ndarray  # (capacity, BOX_FIELDS) uint32
+class Sums(NamedTuple):
+    """Where the leaves go. The strides are in cells."""
+
+    cells: np.ndarray  # flat: (outputs, curves, points, rows)
+    first_row: int  # of the block
+    n_rows: int
+    curve_stride: int
+    output_stride: int
+    pinned: bool
+    whole_trees: bool  # if so, the forks are the roots, and only say where to start
+    first_output: np.ndarray  # of each tree
+    own: np.ndarray  # (trees or 1, width, rows of the block): what a leaf counts from
 
 
-@part
+class _Target(NamedTuple):
+    cells: Pointer
+    own: Pointer
+    point_stride: word
+    pin_stride: word  # 0 without pins
+    output_stride: word
+    own_stride: word
+
+
+@kernel
 def walk(
     forest: Forest,
-    cuts: Cuts,
-    cells: np.ndarray,
-    missing: np.ndarray,
-    queues: Queues,
-    n_items: word,
-    n_boxes: word,
-    own: np.ndarray,
-    sums: np.ndarray,
-    pin_lines: word,
-    output_lines: word,
-) -> bool:
-    """Take the items in `queues.items[0]` down to the leaves. False if the queues are too short."""
-    items, sorts, boxes, nodes = queues.items, queues.sorts, queues.boxes, forest.nodes
-    now = word(0)
-    while n_items:
-        n_fixed = n_swept = n_leaves = word(0)
-        for item in range(n_items):
-            tag = items[now, item, TAG]
-            feature = cuts.feature[nodes[tag & NODE_BITS, COLUMN]]
-            is_leaf, is_swept = feature == LEAF, feature == np.uint8(tag >> FEATURE_SHIFT)
-            sorts[0, n_fixed] = sorts[1, n_swept] = sorts[2, n_leaves] = item
-            n_fixed += ONE - word(is_leaf | is_swept)
-            n_swept += word(is_swept)
-            n_leaves += word(is_leaf)
-        new_boxes = n_swept * word(cuts.most + 1)
-        if max(n_fixed + n_fixed, n_boxes) + new_boxes >= word(len(boxes)):
-            return False
+    sides: Sides,
+    reach: Reach,
+    slot_masks: np.ndarray,
+    lists: np.ndarray,
+    sums: Sums,
+) -> None:
+    """Add each leaf where its boxes start and take it off where they end.
 
-        then, n_items = ONE - now, word(0)
-        for place in range(n_fixed):
-            mask, tag = items[now, sorts[0, place], MASK], items[now, sorts[0, place], TAG]
-            node, rest = tag & NODE_BITS, tag & ~NODE_BITS
-            left = goes_left(forest, node, cells, missing, nodes[node, COLUMN])
-            for side, rows in ((0, mask & left), (1, mask & ~left)):
-                items[then, n_items, MASK] = rows
-                items[then, n_items, TAG] = rest | word(nodes[node, LEFT + side])
-                n_items += word(rows != 0)
-
-        for place in range(n_swept):
-            mask, tag = items[now, sorts[1, place], MASK], items[now, sorts[1, place], TAG]
-            node, box = tag & NODE_BITS, tag >> BOX_SHIFT
-            feature_bits = tag & (word(255) << FEATURE_SHIFT)
-            column = nodes[node, COLUMN]
-            axis, split = (
-                word(PIN_START) * cuts.pinned[column],
-                word(forest.split[node] + cuts.shift[column]),
-            )
-            start, last = boxes[box, axis], boxes[box, axis + ONE]
-            side, stop = word(cuts.first_side[split]), word(cuts.bounds[split + ONE])
-            for cut in range(word(cuts.bounds[split]), stop + ONE):
-                end = min(cuts.positions[cut], last) if cut < stop else last
-                for field in range(BOX_FIELDS):
-                    boxes[n_boxes, field] = boxes[box, field]
-                boxes[n_boxes, axis], boxes[n_boxes, axis + ONE] = start, end
-                child = word(nodes[node, word(LEFT) + side])
-                items[then, n_items, MASK] = mask
-                items[then, n_items, TAG] = (n_boxes << BOX_SHIFT) | feature_bits | child
-                n_items += word(start < end)
-                n_boxes += word(start < end)
-                start, side = max(start, end), ONE - side
-
-        for place in range(n_leaves):
-            mask, tag = items[now, sorts[2, place], MASK], items[now, sorts[2, place], TAG]
-            _add_leaf(forest.value, mask, tag, boxes, own, sums, pin_lines, output_lines)
-        now = then
-    return True
+    The last of `slot_masks` must hold the rows to sweep. `lists` has room for each slot's boxes.
+    """
+    masks, answers, left = pointer(slot_masks), pointer(sides.masks), pointer(sides.left)
+    slots, forks, slot_boxes = pointer(forest.slots), reach.forks, pointer(lists)
+    leads, parent, value = pointer(reach.leads), pointer(forest.parent), pointer(forest.value)
+    last_split = word(len(sides.left)) - ONE
+    all_rows, own_rows = word(len(slot_masks) - 1), word(sums.own.shape[2])
+    width = word(forest.value.shape[1])
+    for sweep in range(len(reach.starts) - 1):
+        index, last = word(reach.starts[sweep]), word(reach.starts[sweep + 1])
+        while index < last:
+            split, end, tree = word(forks[index].split), word(forks[index].end), forks[index].tree
+            past = word(leads[index * LEAD_FIELDS + PAST])
+            soon = forks[min(past + word(2), last - ONE)]
+            prefetch(slots, word(soon.split) * SLOT_FIELDS)
+            prefetch(slots, word(soon.split) * SLOT_FIELDS + word(16))
+            prefetch(left, word(soon.split))
+            prefetch(parent, word(soon.split))
+            prefetch(pointer(forest.first_leaf), word(soon.split))
+            prefetch(value, word(soon.first_leaf) * width)
+            following = word(forks[min(past, last - ONE)].split)
+            for later in range(_AHEAD):
+                prefetch(answers, word(left[min(following + later, last_split)]) * MASK_WORDS)
+            slot, link = word(slots[split * SLOT_FIELDS + OWN]), word(parent[split])
+            intersect(masks, slot, all_rows, answers, NO_ROWS, ONE)
+            while link != NONE:
+                intersect(masks, slot, slot, answers, word(left[link >> ONE]), link & ONE)
+                link = word(parent[link >> ONE])
+            if not filled_words(masks, slot):
+                index = past
+                continue
+            first_cell = sums.first_output[tree] * sums.output_stride + sweep * sums.curve_stride
+            target = _Target(
+                ahead(pointer(sums.cells), word(first_cell - sums.first_row)),
+                ahead(pointer(sums.own), word(tree) * width * own_rows * word(len(sums.own) > 1)),
+                word(sums.n_rows), word(sums.curve_stride * sums.pinned),
+                word(sums.output_stride), own_rows,
+            )  # fmt: skip
+            slot_boxes[slot], next_fork = WHOLE, split
+            if sums.whole_trees:
+                index, next_fork = past, end
+            while split < end:
+                first_leaf, stop = word(forest.first_leaf[split]), min(split + _STRETCH, end)
+                resume = stop
+                while split < stop:
+                    while split < min(next_fork, stop):
+                        place = ahead(slots, split * SLOT_FIELDS)
+                        slot, lower, upper = word(place[OWN]), word(place[LEFT]), word(place[RIGHT])
+                        answer, boxes = word(left[split]), slot_boxes[slot]
+                        prefetch(answers, word(left[min(split + _AHEAD, last_split)]) * MASK_WORDS)
+                        intersect(masks, lower, slot, answers, answer, _ZERO)
+                        intersect(masks, upper, slot, answers, answer, ONE)
+                        slot_boxes[lower] = slot_boxes[upper] = boxes
+                        split += ONE
+                    if split == stop:
+                        break
+                    lead, place = (
+                        ahead(leads, index * LEAD_FIELDS),
+                        ahead(slots, split * SLOT_FIELDS),
+                    )
+                    slot, beyond = word(place[OWN]), word(forks[index].end)
+                    if (beyond - split >= _WORTH_SKIPPING) & (filled_words(masks, slot) == 0):
+                        index, stop, resume = word(lead[PAST]), split, beyond
+                    else:
+                        for side in range(word(2)):
+                            child, boxes = word(place[LEFT + side]), lead[BOXES + side]
+                            intersect(masks, child, slot, answers, NO_ROWS, word(boxes != NOWHERE))
+                            slot_boxes[child] = boxes
+                        index, split = index + ONE, split + ONE
+                    next_fork = word(forks[index].split) if index < past else end
+                _add_leaves(
+                    masks, slot_boxes, first_leaf, word(forest.first_leaf[stop]),
+                    value, width, pointer(reach.boxes), target,
+                )  # fmt: skip
+                split = resume
 
 
 @part
-def _add_leaf(
-    value: np.ndarray,
-    mask: word,
-    tag: word,
-    boxes: np.ndarray,
-    own: np.ndarray,
-    sums: np.ndarray,
-    pin_lines: word,
-    output_lines: word,
+def _add_leaves(
+    masks: Pointer,
+    slot_boxes: Pointer,
+    first: word,
+    last: word,
+    value: Pointer,
+    width: word,
+    boxes: Pointer,
+    target: _Target,
 ) -> None:
-    """Add the leaf where its box starts and take it off where it ends; running sums do the rest."""
-    node, box = tag & NODE_BITS, tag >> BOX_SHIFT
-    start, end = word(boxes[box, START]), word(boxes[box, END])
-    first = word(boxes[box, SUMS_LINE]) + word(boxes[box, PIN_START]) * pin_lines
-    second = word(boxes[box, SUMS_LINE]) + word(boxes[box, PIN_END]) * pin_lines
-    own_line = word(boxes[box, OWN_LINE])
-    for output in range(value.shape[1]):
-        amount = value[node, output]
-        if lane_count(mask) >= _DENSE:
-            add_to_lanes(sums, first + start, first + end, mask, amount, own, own_line)
-            if pin_lines:
-                add_to_lanes(sums, second + end, second + start, mask, amount, own, own_line)
-        else:
-            rows = mask
+    for group in range(first, last, word(8)):
+        filled = word(0)  # a bit for each word of eight leaves' masks
+        for place in range(word(8)):
+            found = filled_words(masks, (group + place) % word(RING))
+            filled |= found << (place * MASK_WORDS)
+        filled &= ~word(0) >> (MASK_WORDS * (word(8) - min(last - group, word(8))))
+        while filled:
+            bit = first_bit(filled)
+            filled &= filled - ONE
+            leaf, part_of = group + bit // MASK_WORDS, bit % MASK_WORDS
+            slot = leaf % word(RING)
+            rows, box = masks[slot * MASK_WORDS + part_of], word(slot_boxes[slot])
+            cells, own = (
+                ahead(target.cells, word(64) * part_of),
+                ahead(target.own, word(64) * part_of),
+            )
+            if width == ONE:
+                _add_boxes(boxes, box, rows, value[leaf], cells, own, target)
+                continue
+            for output in range(width):
+                _add_boxes(
+                    boxes, box, rows, value[leaf * width + output],
+                    ahead(cells, output * target.output_stride),
+                    ahead(own, output * target.own_stride), target,
+                )  # fmt: skip
+
+
+@part
+def _add_boxes(
+    boxes: Pointer,
+    box: word,
+    mask: word,
+    value: float,
+    cells: Pointer,
+    own: Pointer,
+    target: _Target,
+) -> None:
+    while True:
+        fields, rows = ahead(boxes, box * BOX_FIELDS), mask
+        start = ahead(cells, word(fields[START]) * target.point_stride)
+        end = ahead(cells, word(fields[END]) * target.point_stride)
+        if target.pin_stride:
+            first = word(fields[PIN_START]) * target.pin_stride
+            last = word(fields[PIN_END]) * target.pin_stride
             while rows:
-                lane = first_lane(rows)
-                change = amount - own[own_line, lane]
-                sums[first + start, lane] += change
-                sums[first + end, lane] -= change
-                if pin_lines:
-                    sums[second + start, lane] -= change
-                    sums[second + end, lane] += change
+                row = first_bit(rows)
+                change = value - own[row]
+                start[first + row] += change
+                end[first + row] -= change
+                start[last + row] -= change
+                end[last + row] += change
                 rows &= rows - ONE
-        first, second, own_line = first + output_lines, second + output_lines, own_line + ONE
+        else:
+            while rows:
+                row = first_bit(rows)
+                change = value - own[row]
+                start[row] += change
+                end[row] -= change
+                rows &= rows - ONE
+        box = word(fields[NEXT])
+        if box == NOWHERE:
+            return

@@ -1,0 +1,119 @@
+"""What the kernels need below numba's arrays: bare pointers, and operations on whole masks."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from sens_widgets.compiling import njit
+
+MASK_ROWS = 512
+MASK_WORDS = np.uint64(MASK_ROWS // 64)
+ONE = np.uint64(1)  # numba turns a sum of signed and unsigned integers into a signed one
+Pointer = Any  # indexed like a flat array
+_CACHE_LINE = 64
+_MASK = ir.VectorType(ir.IntType(64), int(MASK_WORDS))  # LLVM maps it to the vector unit
+
+kernel = njit(cache=True, nogil=True, error_model="numpy")
+# Only other kernels call a part, so it is compiled without the wrappers that Python would need.
+part = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+
+
+def empty_masks(count: int) -> np.ndarray:
+    """Masks that each fill one cache line: a vector that straddles two costs two reads."""
+    memory = np.empty((count + 1) * int(MASK_WORDS), np.uint64)
+    first = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return memory[first : first + count * int(MASK_WORDS)].reshape(count, int(MASK_WORDS))
+
+
+@intrinsic
+def pointer(typing: Any, array: Any) -> Any:
+    """The first cell of a C-contiguous array. Arrays in the inner loops cost three times as much.
+
+    The array must be an argument of the kernel, which keeps it alive.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_array(array)(context, builder, args[0]).data
+
+    return (types.CPointer(array.dtype)(array), build) if array.layout == "C" else None
+
+
+@intrinsic
+def ahead(typing: Any, start: Any, count: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.gep(args[0], [args[1]])
+
+    return start(start, types.uint64), build
+
+
+@intrinsic
+def prefetch(typing: Any, start: Any, count: Any) -> Any:
+    """Ask for `start[count]` to be brought into the cache. It may lie outside the array."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        for_reading, keep, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch")
+        place = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
+        builder.call(function, [place, for_reading, keep, is_data])
+
+    return types.void(start, types.uint64), build
+
+
+def _place(builder: Any, masks: Any, index: Any) -> Any:
+    return builder.gep(builder.bitcast(masks, _MASK.as_pointer()), [index])
+
+
+@intrinsic
+def intersect(
+    typing: Any, masks: Any, target: Any, source: Any, others: Any, other: Any, negated: Any
+) -> Any:
+    """`masks[target] = masks[source] & others[other]`, with the last one negated or not."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flip = ir.Constant(_MASK, None)
+        for place in range(_MASK.count):
+            index = ir.Constant(ir.IntType(32), place)
+            flip = builder.insert_element(flip, builder.neg(args[5]), index)
+        first = builder.load(_place(builder, args[0], args[2]), align=8)
+        second = builder.xor(builder.load(_place(builder, args[3], args[4]), align=8), flip)
+        builder.store(builder.and_(first, second), _place(builder, args[0], args[1]), align=8)
+
+    word = types.uint64
+    return types.void(masks, word, word, others, word, word), build
+
+
+@intrinsic
+def filled_words(typing: Any, masks: Any, index: Any) -> Any:
+    """A bit for each word of `masks[index]` that holds a row."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        mask = builder.load(_place(builder, args[0], args[1]), align=8)
+        filled = builder.icmp_unsigned("!=", mask, ir.Constant(_MASK, None))
+        return builder.zext(builder.bitcast(filled, ir.IntType(_MASK.count)), ir.IntType(64))
+
+    return types.uint64(masks, types.uint64), build
+
+
+@intrinsic
+def first_bit(typing: Any, mask: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.Constant(ir.IntType(1), 1))
+
+    return types.uint64(types.uint64), build
+
+
+@part
+def count_below(rising: Pointer, length: np.uint64, limit: float, inclusive: bool) -> np.uint64:
+    """How many of some sorted numbers are below `limit`: a binary search without branches."""
+    count = np.uint64(0)
+    while length:
+        half = (length + ONE) >> ONE
+        number = rising[count + half - ONE]
+        count += half * np.uint64(number <= limit if inclusive else number < limit)
+        length -= half
+    return count

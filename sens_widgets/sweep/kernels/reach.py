@@ -1,0 +1,140 @@
+"""The grid points that reach each side of each split on a swept column."""
+
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64 as word
+
+from sens_widgets.sweep.kernels.layout import FORK, NONE, Packed, Rules
+from sens_widgets.sweep.kernels.masks import ONE, ahead, count_below, kernel, part, pointer
+from sens_widgets.sweep.kernels.sides import code_of
+
+# A box is a range of the target's points and one of pinned values, and the next box of its list.
+START, END, PIN_START, PIN_END, NEXT, BOX_FIELDS = (word(field) for field in range(6))
+NOWHERE, WHOLE = word(0), word(1)  # the empty list, and the box of all points and pins
+# A fork leads to a list of boxes on each side, and to the first fork past its subtree.
+BOXES, PAST, LEAD_FIELDS = word(0), word(2), word(3)
+
+
+class Reach(NamedTuple):
+    forks: np.ndarray  # by sweep, and then depth first
+    leads: np.ndarray  # (forks, LEAD_FIELDS)
+    starts: np.ndarray  # (sweeps + 1,): each sweep's first fork
+    boxes: np.ndarray  # (boxes, BOX_FIELDS)
+
+
+class Moving(NamedTuple):
+    """A swept feature as the trees see it."""
+
+    columns: np.ndarray
+    values: np.ndarray  # (points, columns)
+
+
+class _Grids(NamedTuple):
+    line: np.ndarray  # of each swept column
+    values: np.ndarray  # (lines, points)
+    rising: np.ndarray  # whether each split cuts the line once, with the lower part going left
+    first_pinned: int
+
+
+def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Reach:
+    """A sweep for each target, or one for a target and pins. Short grids repeat their end."""
+    moving = targets if pins is None else [*targets, pins]
+    columns = [column for feature in moving for column in feature.columns.tolist()]
+    values = np.empty((len(columns), max((len(feature.values) for feature in moving), default=1)))
+    line = 0
+    for made, points in moving:
+        values[line : line + len(made), : len(points)] = points.T
+        values[line : line + len(made), len(points) :] = points[-1:].T
+        line += len(made)
+    rising = (values[:, 1:] >= values[:, :-1]).all(axis=1) & (values[:, 0] == values[:, 0])
+    first_pinned = len(columns) - (0 if pins is None else len(pins.columns))
+    lines = np.empty(packed.n_columns, np.uint32)
+    lines[columns] = range(len(columns))
+    grids = _Grids(lines, values, rising & ~packed.categorical[columns], first_pinned)
+
+    sweeps = [feature.columns for feature in targets] if len(targets) > 1 else [columns]
+    swept = [_forks_on(packed, made) for made in sweeps]
+    starts, forks = np.array([0, *accumulate(map(len, swept))]), _joined(swept)
+    leads = np.empty((len(forks), int(LEAD_FIELDS)), np.uint32)
+    n_points = max((len(feature.values) for feature in targets), default=1)
+    capacity = 2 * len(forks) + values.shape[1] + 4
+    while True:
+        reach = Reach(forks, leads, starts, np.empty((capacity, int(BOX_FIELDS)), np.uint32))
+        reach.boxes[WHOLE] = 0, n_points, 0, 1 if pins is None else len(pins.values), NOWHERE
+        if _fill(packed.rules, grids, np.empty(packed.n_slots, np.uint32), reach):
+            return reach
+        capacity *= 4
+
+
+def _forks_on(packed: Packed, columns: Iterable[int]) -> np.ndarray:
+    each = [packed.forks_on(column) for column in columns] or [np.empty(0, FORK)]
+    forks = _joined(each)
+    return forks if len(each) == 1 else forks.take(forks["split"].argsort(kind="stable"))
+
+
+def _joined(forks: list[np.ndarray]) -> np.ndarray:
+    # numpy would copy records field by field.
+    return forks[0] if len(forks) == 1 else np.frombuffer(bytearray().join(forks), FORK)
+
+
+@kernel
+def _fill(rules: Rules, grids: _Grids, above: np.ndarray, reach: Reach) -> bool:
+    """False if `reach.boxes` is too short. `above` holds the forks over the current one."""
+    forks, leads, boxes = reach.forks, pointer(reach.leads), pointer(reach.boxes)
+    n_points, n_boxes = word(grids.values.shape[1]), WHOLE + ONE
+    for sweep in range(len(reach.starts) - 1):
+        last, height = word(reach.starts[sweep + 1]), word(0)
+        for index in range(word(reach.starts[sweep]), last + ONE):
+            split, outer = word(forks[index].split if index < last else NONE), WHOLE
+            while height:
+                over = word(above[height - ONE])
+                lead = ahead(leads, over * LEAD_FIELDS)
+                if split < forks[over].end:
+                    outer = word(lead[BOXES + word(split >= forks[over].middle)])
+                    break
+                lead[PAST], height = index, height - ONE
+            if index == last:
+                break
+            above[height], height = index, height + ONE
+            lead, threshold = ahead(leads, index * LEAD_FIELDS), forks[index].threshold
+            line = word(grids.line[forks[index].column])
+            points = ahead(pointer(grids.values), line * n_points)
+            axis = PIN_START * word(line >= grids.first_pinned)
+            cut = count_below(points, n_points, threshold, True)
+            lead[BOXES] = lead[BOXES + ONE] = NOWHERE
+            while outer:
+                if n_boxes + n_points + ONE >= word(len(reach.boxes)):
+                    return False
+                box = ahead(boxes, outer * BOX_FIELDS)
+                start, stop, outer = word(box[axis]), word(box[axis + ONE]), word(box[NEXT])
+                while start < stop:
+                    if grids.rising[line]:
+                        side = word(start >= cut)
+                        end = stop if side else min(cut, stop)
+                    else:
+                        side, end = _side(rules, split, threshold, points[start]), start + ONE
+                        while end < stop and _side(rules, split, threshold, points[end]) == side:
+                            end += ONE
+                    part_of = ahead(boxes, n_boxes * BOX_FIELDS)
+                    for field in range(NEXT):
+                        part_of[field] = box[field]
+                    part_of[axis], part_of[axis + ONE] = start, end
+                    part_of[NEXT], lead[BOXES + side] = lead[BOXES + side], n_boxes
+                    start, n_boxes = end, n_boxes + ONE
+    return True
+
+
+@part
+def _side(rules: Rules, split: word, threshold: float, cell: float) -> word:
+    """0 for left and 1 for right."""
+    if cell != cell:
+        left = rules.missing_left[split]
+    elif rules.category_set[split] < 0:
+        left = cell <= threshold
+    else:
+        code = code_of(cell, rules.category_left.shape[1])
+        left = rules.category_left[rules.category_set[split], code]
+    return word(not left)

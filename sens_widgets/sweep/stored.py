@@ -1,0 +1,79 @@
+"""A table's rows as the tree engine keeps them: encoded and routed, as far as memory allows."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.trees.ensemble import Encoder
+from sens_widgets.sweep.engine import Rows
+from sens_widgets.sweep.kernels.sweeps import Routed
+
+_ENCODED_BYTES = 150e6  # past this the rows are encoded again for each sweep
+_ROUTED_BYTES = 120e6  # the rows past this are routed again for each sweep
+_CELLS_AT_ONCE = 2**21
+
+
+class Batch:
+    """Rows that are routed together, by the first thread that needs them."""
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        self.matrix, self._lock = matrix, threading.Lock()
+        self._routed: Routed | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Batch, (self.matrix,)
+
+    def routed(self, route: Callable[[np.ndarray], Routed]) -> Routed:
+        with self._lock:
+            if self._routed is None:
+                self._routed = route(self.matrix)
+            return self._routed
+
+
+class Block(NamedTuple):
+    batch: Batch
+    rows: range
+
+
+def block_of(matrix: np.ndarray) -> Block:
+    return Block(Batch(matrix), range(len(matrix)))
+
+
+class StoredRows:
+    def __init__(
+        self, encoder: Encoder, frame: pd.DataFrame, n_columns: int, size: int, batch_bytes: int
+    ) -> None:
+        """A batch has `size` rows, and takes at most `batch_bytes` once routed."""
+        self._encoder, self._frame, self.size = encoder, frame, size
+        self._n_kept = int(_ROUTED_BYTES // batch_bytes)
+        self.keeps_all = self._n_kept * size >= len(frame)
+        self._kept: dict[int, Batch] = {}
+        self._latest: dict[int, Batch] = {}
+        self._matrix = None
+        if len(frame) * n_columns * encoder.dtype.itemsize <= _ENCODED_BYTES:
+            matrix = np.empty((len(frame), n_columns), encoder.dtype)
+            step = max(_CELLS_AT_ONCE // n_columns, 1)
+            for first in range(0, len(frame), step):
+                matrix[first : first + step] = self._encoded(slice(first, first + step))
+            self._matrix = matrix
+
+    def take(self, rows: Rows) -> Block:
+        if not isinstance(rows, slice):
+            return block_of(self._encoded(rows))
+        number, first = divmod(rows.start, self.size)
+        batch = self._kept.get(number) or self._latest.get(number)
+        if batch is None:
+            batch = Batch(self._encoded(slice(number * self.size, (number + 1) * self.size)))
+            if number < self._n_kept:
+                self._kept[number] = batch
+            else:
+                self._latest = {number: batch}
+        return Block(batch, range(first, first + rows.stop - rows.start))
+
+    def _encoded(self, rows: Rows) -> np.ndarray:
+        if self._matrix is None:
+            return self._encoder.encode(self._frame.iloc[rows])
+        return self._matrix[rows]
