@@ -65,9 +65,12 @@ def ixai_runner(model, removal: str, names: list[str]) -> Runner:
     return run
 
 
-def our_runner(model, removal: str, batch_size: int) -> Runner:
+def our_runner(model, removal: str, batch_size: int, live: bool) -> Runner:
+    """A list can be read ahead, but not a `live` generator."""
     stream = sw.StreamAnalysis(model, removal=removal, loss="zero_one", categorical=CODES)
-    return lambda rows: stream.run(rows, batch_size=batch_size).importance()
+    return lambda rows: stream.run(
+        (row for row in rows) if live else rows, batch_size=batch_size
+    ).importance()
 
 
 def bare_runner(model) -> Runner:
@@ -93,20 +96,27 @@ def race(rows: list, runners: dict[str, tuple[Runner, int]]) -> dict[str, float]
 
 def cases(training: tuple) -> list[tuple]:
     """Name, model, batch size, and the rows in a turn: iXAI's and ours."""
-    coded, seeded = {"nominal_attributes": CODES}, {"nominal_attributes": CODES, "seed": 0}
     fitted = RandomForestClassifier(random_state=0).fit(*training)
 
     def logistic():
         return preprocessing.StandardScaler() | linear_model.LogisticRegression()
 
+    def adaptive_tree():
+        return tree.HoeffdingAdaptiveTreeClassifier(seed=0)
+
+    def nominal_forest():
+        return forest.ARFClassifier(3, nominal_attributes=CODES, seed=0)
+
     def sgd():
         return SGDClassifier(random_state=0).partial_fit(*training, classes=[0, 1])
 
     return [
-        ("river Hoeffding tree", lambda: tree.HoeffdingTreeClassifier(**coded), 1, 300, 300),
+        ("river Hoeffding tree", tree.HoeffdingTreeClassifier, 1, 300, 300),
         ("river logistic pipeline", logistic, 1, 300, 300),
-        ("river HAT", lambda: tree.HoeffdingAdaptiveTreeClassifier(**seeded), 1, 300, 300),
-        ("river ARF, 3 trees", lambda: forest.ARFClassifier(3, **seeded), 1, 250, 250),
+        ("river HAT", adaptive_tree, 1, 300, 300),
+        ("river HAT, from a generator", adaptive_tree, 1, 300, 300),
+        ("river ARF", lambda: forest.ARFClassifier(seed=0), 1, 300, 300),
+        ("river ARF, 3 trees, nominal codes", nominal_forest, 1, 150, 150),
         ("fitted 100-tree forest", lambda: fitted, 1, 3, 1000),
         ("SGD", sgd, 1, 60, 60),
         ("naive Bayes", lambda: GaussianNB().fit(*training), 1, 60, 60),
@@ -118,7 +128,9 @@ def speeds() -> Iterator[tuple]:
     rows = list(sw.datasets.agrawal_stream(12_000))
     for name, make, batch_size, their_turn, our_turn in cases(arrays(rows[-2000:])):
         for removal in ("interventional", "observational"):
-            runners = {"ours": (our_runner(make(), removal, batch_size), our_turn)}
+            runners = {
+                "ours": (our_runner(make(), removal, batch_size, "generator" in name), our_turn)
+            }
             if find_spec("ixai"):
                 runners["ixai"] = ixai_runner(make(), removal, list(rows[0][0])), their_turn
                 if name.startswith("river"):
@@ -155,6 +167,8 @@ def main() -> None:
     print_table("Memory on a drifting stream", ["Rows", "Process, MB", "State, MB"], sizes())
     header = ["Model", "Removal", "iXAI, rows/s", "Ours, rows/s", "Ratio", "Ceiling"]
     print_table("iPFI on the Agrawal stream", header, speeds())
+    if not find_spec("ixai"):
+        print("\nFor the ratios, install iXAI: pip install --no-deps ixai")
 
 
 if __name__ == "__main__":

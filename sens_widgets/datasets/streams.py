@@ -1,11 +1,26 @@
 """The two synthetic streams of the feature-removal paper."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count
+from operator import length_hint
 
 import numpy as np
 
 _DRIFT_ROW = 10_000
+
+
+class _Rows(Iterator[tuple[dict, int]]):
+    """The start of an endless stream. Its length is the number of rows that are left."""
+
+    def __init__(self, endless: Iterator[tuple[dict, int]], n_rows: int) -> None:
+        self._endless, self._places = endless, iter(range(n_rows))
+
+    def __next__(self) -> tuple[dict, int]:
+        next(self._places)
+        return next(self._endless)
+
+    def __len__(self) -> int:
+        return length_hint(self._places)
 
 
 def agrawal_stream(n_rows: int = 20_000, *, random_state: int = 0) -> Iterator[tuple[dict, int]]:
@@ -34,7 +49,7 @@ def agrawal_stream(n_rows: int = 20_000, *, random_state: int = 0) -> Iterator[t
     from river.datasets.synth import Agrawal
 
     rows = Agrawal(classification_function=4, seed=random_state, balance_classes=True)
-    return islice(rows, n_rows)
+    return _Rows(iter(rows), n_rows)
 
 
 def gaussian_stream(n_rows: int = 20_000, *, random_state: int = 0) -> Iterator[tuple[dict, int]]:
@@ -61,8 +76,11 @@ def gaussian_stream(n_rows: int = 20_000, *, random_state: int = 0) -> Iterator[
     >>> x["x1"] == x["x4"]
     True
     """
-    generator = np.random.default_rng(random_state)
-    for position in range(n_rows):
+    return _Rows(_gaussian_rows(np.random.default_rng(random_state)), n_rows)
+
+
+def _gaussian_rows(generator: np.random.Generator) -> Iterator[tuple[dict, int]]:
+    for position in count():
         values = generator.normal(size=4).tolist()
         if position < _DRIFT_ROW:
             values = [values[0] * 5**0.5] * 4

@@ -73,13 +73,14 @@ class Mixes(NamedTuple):
         for sources in self.sources(len(features)):
             yield pd.DataFrame(matrix[features, sources].T, columns=stored.columns, copy=False)
 
-    def dicts(self, stored: Sequence[Row], names: Sequence[Hashable]) -> list[Row | None]:
-        """New dicts; None for a variant that equals its row. An absent key is borrowed too."""
-        mixed: list[Row | None] = []
-        for own, variants in zip(self.own.tolist(), self.donors.tolist(), strict=True):
+    def dicts(self, stored: Sequence[Row], names: Sequence[Hashable]) -> Iterator[list[Row | None]]:
+        """For each row, new dicts; None for a variant that equals it. Absence is borrowed too."""
+        borrowed = None if self.features is None else [names[at] for at in self.features]
+        donors = self.donors if borrowed is None else self.donors[:, :, 0]
+        for own, variants in zip(self.own.tolist(), donors.tolist(), strict=True):
             row = stored[own]
-            mixed.append(dict(row))
-            if self.features is None:
+            mixed: list[Row | None] = [row.copy()]
+            if borrowed is None:
                 for lenders in variants:
                     variant = None
                     for name, lender in zip(names, lenders, strict=True):
@@ -87,9 +88,9 @@ class Mixes(NamedTuple):
                             variant = _borrow(row, variant, name, stored[lender])
                     mixed.append(variant)
             else:
-                for feature, (lender,) in zip(self.features, variants, strict=True):
-                    mixed.append(_borrow(row, None, names[feature], stored[lender]))
-        return mixed
+                for name, lender in zip(borrowed, variants, strict=True):
+                    mixed.append(_borrow(row, None, name, stored[lender]))
+            yield mixed
 
 
 def _borrow(row: Row, variant: Row | None, name: Hashable, lender: Row) -> Row | None:

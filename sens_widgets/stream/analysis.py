@@ -11,15 +11,17 @@ from sens_widgets.methods.importance_terms import MAX_DRAWS, REMOVALS, check_met
 from sens_widgets.methods.losses import Loss
 from sens_widgets.methods.result import Origin
 from sens_widgets.models.online import check_model
+from sens_widgets.models.online_dicts import DictModel
 from sens_widgets.removal.arena import GRACE
 from sens_widgets.removal.chance import seed_key
 from sens_widgets.removal.draws import Design
 from sens_widgets.stream.course import Course
 from sens_widgets.stream.explainer import RECENT_ROWS, Explainer, Settings
-from sens_widgets.stream.feeding import Source, copied, take
+from sens_widgets.stream.feeding import Source, copied, take, take_stretch
 from sens_widgets.stream.locking import Lock, locked
 from sens_widgets.stream.perturbations import Perturbations, closest_pair, perturbations
 from sens_widgets.stream.tracking import TrackedSensitivity
+from sens_widgets.stream.turns import stretch_rows
 from sens_widgets.table.checks import listing, one_of, positive_number, suggestion, whole_number
 
 if TYPE_CHECKING:
@@ -205,14 +207,18 @@ class StreamAnalysis:
         self, source: Source, *, learn: bool = True, batch_size: int = 1, most: int = 100_000
     ) -> int:
         """Take the next block of at most `most` rows, and tell how many: 0 at the end."""
-        model = self._explainer.model
-        # The code that yields the rows may train a learner itself, so it is never read ahead.
-        fixed = model is not None and not (model.learns and (learn or source.length is None))
-        size = self._explainer.block_rows() if fixed else batch_size
+        explainer, model, start = self._explainer, self._explainer.model, source.position
+        fixed = model is not None and not (model.learns and (learn or not source.inert))
+        size, taking = batch_size, take
+        if isinstance(model, DictModel) and (fixed or batch_size == 1):
+            size = stretch_rows(explainer) if source.inert else 1
+            taking = take_stretch if size > 1 else take
+        elif fixed:
+            size = explainer.block_rows()
         if count := source.read(min(size, most), patient=not fixed):
             with self._lock:
-                take(self._explainer, source, count, learn and not fixed)
-        return count
+                taking(explainer, source, count, learn and not fixed)
+        return source.position - start
 
     @locked
     def importance(self, removal: str | None = None) -> Importance:

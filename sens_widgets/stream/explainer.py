@@ -9,9 +9,8 @@ import numpy as np
 
 from sens_widgets.methods.importance_terms import Scorer, check_size
 from sens_widgets.methods.losses import Loss, check_label, true_numbers, true_places
-from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.online import NotReady, OnlineModel, bind
-from sens_widgets.models.online_dicts import DictModel, RiverModel, Row
+from sens_widgets.models.online_dicts import RiverModel, Row
 from sens_widgets.models.vectors import padded
 from sens_widgets.removal.arena import GRACE
 from sens_widgets.removal.draws import Design, Draws
@@ -26,6 +25,7 @@ from sens_widgets.table.checks import suggestion
 RECENT_ROWS = 1_000
 MAX_FEATURES = 2_000
 MAX_OBSERVATIONAL_FEATURES = 300
+REFUSALS = (ValueError, TypeError, OverflowError)  # what a row that cannot be used raises
 _BLOCK_ROWS = 5 * GRACE
 
 
@@ -45,7 +45,7 @@ class Settings:
     classes: Sequence[Any] | None
 
 
-class _Findings(NamedTuple):
+class Findings(NamedTuple):
     entry: Entry
     changes: list[tuple[Tracker, np.ndarray]]
 
@@ -62,14 +62,12 @@ class Explainer:
         }
         self.recent: deque[tuple[Row, Any]] = deque(maxlen=RECENT_ROWS)
 
-    def block_rows(self) -> int:
-        """How many rows a fixed model can take at once, with no effect on any number."""
-        if self.model is None or isinstance(self.model, DictModel):
-            return 1
+    def block_rows(self, predictions: int = MOST_CELLS) -> int:
+        """How many rows can be drawn for at once, with no effect on any number."""
         design, n_features = self.settings.design, len(self.schema.names)
         warming = any(tracker.grid is None for tracker in self.trackers.values())
         period = GRACE if warming or "observational" in design.removals else _BLOCK_ROWS
-        fitting = MOST_CELLS // (design.mixes_per_row(n_features) * n_features)
+        fitting = min(MOST_CELLS // n_features, predictions) // design.mixes_per_row(n_features)
         return max(min(period - self.sampler.n_rows % period, fitting), 1)
 
     def step(self, rows: list[Row], responses: list[Any], learn: bool) -> None:
@@ -95,10 +93,7 @@ class Explainer:
             raise
         schema.settle(keep=True)
         self.model, self.schema, self.sampler = model, schema, sampler
-        self._commit(staged, findings)
-        self.recent.extend(zip(rows, responses, strict=True))
-        if self.trackers and sampler.n_rows % GRACE < len(rows):
-            self._fix_grids()
+        self.commit(staged, findings, rows, responses)
 
     def _bind(self, row: Row) -> OnlineModel:
         settings = self.settings
@@ -109,14 +104,7 @@ class Explainer:
                     f"{suggestion(absent[0], list(row))}"
                 )
         frame = self.schema.frame([row] * 3, list(row))
-        try:
-            return bind(self._given, row, frame, settings.loss.needs_classes, self.classes)
-        except ModelError as error:
-            if "categor" not in str(error) or len(frame.select_dtypes("category").columns):
-                raise
-            raise ModelError(
-                f"{error} If it needs columns of dtype category, give the rows as a frame."
-            ) from error
+        return bind(self._given, row, frame, settings.loss.needs_classes, self.classes)
 
     def _widened(
         self, model: OnlineModel, rows: list[Row], exact: bool
@@ -151,7 +139,7 @@ class Explainer:
         staged: np.ndarray,
         rows: list[Row],
         responses: list[Any],
-    ) -> _Findings | None:
+    ) -> Findings | None:
         if not model.ready:
             raise NotReady
         ledger, position = self.ledger, sampler.n_rows
@@ -162,7 +150,7 @@ class Explainer:
         if not position:  # the first row only fills the sampler, but must be fit to lend
             alone = Mixes(staged[:1], np.empty((1, 0, 1), np.int32), [])
             predicted = predict_mixes(model, schema, stored, alone, hard)
-            _truth(model, predicted, responses[:1])
+            truth_of(model, predicted, responses[:1])
             if not np.isfinite(predicted).all():
                 raise ValueError("There is a prediction of the model that is NaN or infinite.")
             staged, rows, responses, position = staged[1:], rows[1:], responses[1:], 1
@@ -170,19 +158,24 @@ class Explainer:
             if not rows:
                 return None
         predicted = predict_mixes(model, schema, stored, Mixes.of(staged, draws), hard)
-        truth = _truth(model, predicted, responses)
+        truth = truth_of(model, predicted, responses)
         if model.kind != "value":
             predicted = padded(predicted, len(model.labels))
         entry = ledger.vetted(Entry(position, truth, predicted, draws))
         tracking = [tracker for tracker in self.trackers.values() if tracker.grid is not None]
-        return _Findings(entry, [(t, t.changes(model, schema, rows)) for t in tracking])
+        return Findings(entry, [(t, t.changes(model, schema, rows)) for t in tracking])
 
-    def _commit(self, staged: np.ndarray, findings: _Findings | None) -> None:
+    def commit(
+        self, staged: np.ndarray, findings: Findings | None, rows: list[Row], responses: list[Any]
+    ) -> None:
         if findings is not None:
             self.ledger.add(findings.entry)
             for tracker, changes in findings.changes:
                 tracker.recorder.add_at(findings.entry.position, changes)
         self.sampler.learn(staged)
+        self.recent.extend(zip(rows, responses, strict=True))
+        if self.trackers and self.sampler.n_rows % GRACE < len(rows):
+            self._fix_grids()
 
     def _fix_grids(self) -> None:
         for tracker in self.trackers.values():
@@ -190,7 +183,7 @@ class Explainer:
                 tracker.fix_grid(self.schema, [row for row, _ in self.recent])
 
 
-def _truth(model: OnlineModel, predicted: np.ndarray, responses: list[Any]) -> Any:
+def truth_of(model: OnlineModel, predicted: np.ndarray, responses: list[Any]) -> Any:
     if model.kind == "value":
         return true_numbers(responses, predicted.shape[2])
     return true_places(responses, model.labels)

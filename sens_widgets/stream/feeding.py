@@ -3,14 +3,18 @@
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sized
+from itertools import islice
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sens_widgets.models.lineage import is_a
 from sens_widgets.models.online_dicts import PartlyLearned
-from sens_widgets.stream.explainer import Explainer, NotOneBlock
+from sens_widgets.stream.explainer import REFUSALS, Explainer, NotOneBlock
 from sens_widgets.stream.schema import as_row
+from sens_widgets.stream.turns import take_turns
 from sens_widgets.table.frames import as_frame, is_polars
 
 _PATIENCE = 0.1  # seconds; the rows of a slow source do not wait for a block to fill
@@ -50,6 +54,8 @@ class Source:
                 "rows must be an iterable of (x, y), or (X, y) as a frame and a series; "
                 f"got {type(rows).__name__}."
             )
+        # Other code that yields rows may use or train the model, and must find it up to date.
+        self.inert = bool(self.length or length_hint(rows)) or is_a(rows, "river.Dataset")
         self._rows: Iterator[Any] = iter(rows)
         self.waiting: deque[Any] = deque()
 
@@ -66,6 +72,16 @@ class Source:
                 break
         return min(count, len(self.waiting))
 
+    def drop(self, count: int) -> None:
+        for _ in range(count):
+            self.waiting.popleft()
+        self.position += count
+
+    def refusal(self, error: Exception) -> RowError:
+        """Pass over the first waiting row, and say why."""
+        self.drop(1)
+        return RowError(f"Row {self.position - 1} cannot be used. {error}", self.position - 1)
+
 
 def copied(pair: Any) -> Any:
     """The row as the stream keeps it, or the error to raise when its turn comes."""
@@ -80,28 +96,36 @@ def copied(pair: Any) -> Any:
 
 def take(explainer: Explainer, source: Source, count: int, learn: bool) -> None:
     """Take the first `count` waiting rows, halving a block that fails to find the row at fault."""
-    waiting = source.waiting
     try:
-        pairs = [waiting[place] for place in range(count)]
+        pairs = list(islice(source.waiting, count))
         for pair in pairs:
             if isinstance(pair, Exception):
                 raise pair
         explainer.step([row for row, _ in pairs], [y for _, y in pairs], learn)
-    except (ValueError, TypeError, OverflowError, NotOneBlock) as error:
+    except (*REFUSALS, NotOneBlock) as error:
         if count == 1:
-            waiting.popleft()
-            source.position += 1
-            message = f"Row {source.position - 1} cannot be used. {error}"
-            raise RowError(message, source.position - 1) from error
+            raise source.refusal(error) from error
         learned = (error.row or 0) if isinstance(error, PartlyLearned) else 0
     else:
-        for _ in pairs:
-            waiting.popleft()
-        source.position += count
+        source.drop(count)
         return
     first = learned or count // 2
     take(explainer, source, first, learn and not learned)
     take(explainer, source, count - first, learn)
+
+
+def take_stretch(explainer: Explainer, source: Source, count: int, learn: bool) -> None:
+    """Take some of the first `count` waiting rows, with a model that learns after each."""
+    before = explainer.sampler.n_rows
+    try:
+        try:
+            take_turns(explainer, list(islice(source.waiting, count)), learn)
+        finally:
+            source.drop(taken := explainer.sampler.n_rows - before)
+    except REFUSALS as error:
+        raise source.refusal(error) from error
+    if taken < count:
+        take(explainer, source, 1, learn)
 
 
 def _is_table_and_responses(rows: Any) -> bool:

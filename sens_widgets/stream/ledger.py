@@ -15,7 +15,7 @@ from sens_widgets.removal.draws import Draws
 from sens_widgets.stream.smoothing import Recorder, Smoother
 
 _MOST_WAITING = 5_000  # predicted numbers
-_SAFE_SQUARES = 1e200  # below this, no built-in loss overflows
+SAFE_SQUARES = 1e200  # below this, no built-in loss overflows
 
 
 class Entry(NamedTuple):
@@ -45,7 +45,7 @@ class Ledger:
         squares = np.vdot(entry.predicted, entry.predicted)
         if isinstance(entry.truth, np.ndarray):
             squares = np.maximum(squares, np.vdot(entry.truth, entry.truth))
-        if squares < _SAFE_SQUARES and self.scorer.loss.function is None:
+        if squares < SAFE_SQUARES and self.scorer.loss.function is None:
             return entry
         self._settle()
         return entry._replace(series=self._score(entry))

@@ -1,10 +1,12 @@
 """Hand mixed rows to a model in the form that it reads: dicts or frames."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.online import OnlineModel
 from sens_widgets.models.online_dicts import DictModel, Row
 from sens_widgets.removal.mixes import Mixes
@@ -17,13 +19,19 @@ def predict_mixes(
     """(rows, 1 + variants, outputs)."""
     n_rows, each = len(mixes.own), 1 + mixes.donors.shape[1]
     if isinstance(model, DictModel):
-        vectors = model.predict(mixes.dicts(stored, schema.names), each, hard)
+        vectors = model.predict([*chain(*mixes.dicts(stored, schema.names))], each, hard)
         return vectors.reshape(n_rows, each, vectors.shape[1])
     used, mixes = mixes.compacted()
     frame = schema.frame([stored[place] for place in used.tolist()], model.inputs, model.numeric)
     plain = model.numeric and model.inputs == tuple(schema.names)
     frames = mixes.float_frames(frame) if plain else mixes.frames(frame, schema.names)
-    return model.predict(frames, n_rows, hard)
+    try:
+        return model.predict(frames, n_rows, hard)
+    except ModelError as error:
+        if "categor" in str(error) and frame.select_dtypes("category").empty:
+            hint = "If it needs columns of dtype category, give the rows as a frame."
+            raise ModelError(f"{error} {hint}") from error
+        raise
 
 
 def teach(model: OnlineModel, schema: Schema, rows: list[Row], responses: list[Any]) -> None:

@@ -152,12 +152,12 @@ MODELS = {
 
 
 @pytest.mark.parametrize("kind", MODELS)
-@pytest.mark.parametrize("method", METHODS)
-def test_an_unusable_row_raises_with_its_position_and_leaves_no_trace(kind, method):
+@pytest.mark.parametrize(("method", "track"), [("pfi", []), ("sage", ["a"])])
+def test_an_unusable_row_raises_with_its_position_and_leaves_no_trace(kind, method, track):
     X = normal(230)
     good = pairs(X, linear(X))
     clean, stream = (
-        sw.StreamAnalysis(MODELS[kind](), method=method, removal="both", track=["a"], rho=2)
+        sw.StreamAnalysis(MODELS[kind](), method=method, removal="both", track=track, rho=2)
         for _ in range(2)
     )
     spoilt, positions = list(good), range(10, 10 + 25 * len(FAULTS), 25)
@@ -170,7 +170,8 @@ def test_an_unusable_row_raises_with_its_position_and_leaves_no_trace(kind, meth
         raised.match(cause)
         assert (raised.value.position, stream.n_rows) == (position, position - refused)
     same_history(stream.run(rows), clean.run(good))
-    assert stream.sensitivity("a").to_frame().equals(clean.sensitivity("a").to_frame())
+    for name in track:
+        assert stream.sensitivity(name).to_frame().equals(clean.sensitivity(name).to_frame())
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -182,6 +183,51 @@ def test_an_unusable_first_row_is_refused_too(kind, fault):
     with pytest.raises(RowError, match="Row 0 "):
         stream.run(rows)
     same_history(stream.run(rows), sw.StreamAnalysis(MODELS[kind]()).run(good))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("classifies", [False, True])
+def test_rows_from_a_list_and_from_a_generator_give_the_same_numbers_and_errors(method, classifies):
+    class Picky(tree.HoeffdingTreeClassifier if classifies else tree.HoeffdingTreeRegressor):
+        def learn_one(self, x, y):
+            if x["a"] > 2:
+                raise RuntimeError("too large")
+            super().learn_one(x, y)
+
+    X = normal(450).assign(kind=[f"level {place // 20}" for place in range(450)])
+    y = (X["a"] > 0) * (1 + X.index // 300) if classifies else linear(X)
+    rows = list(with_gaps(pairs(X, y), None))
+    rows[320][0]["late"] = 1.0
+    for place, (row, _) in enumerate(FAULTS.values()):
+        if row is not FAULTS["an infinite cell"][0] and row is not FAULTS["a huge cell"][0]:
+            rows.insert(30 + 40 * place, row)
+
+    def run(source):
+        model = Picky(leaf_prediction="mc" if classifies else "mean")
+        stream, errors = sw.StreamAnalysis(model, method=method, removal="both", n_draws=2), []
+        while True:
+            try:
+                return stream.run(source), errors
+            except RowError as error:
+                errors.append(str(error))
+
+    (ahead, errors), (singly, same_errors) = run(iter(rows)), run(row for row in rows)
+    assert errors == same_errors
+    assert sum("too large" in error for error in errors) == (X["a"] > 2).sum() > 3
+    same_history(ahead, singly)
+
+
+def test_a_generator_that_uses_the_model_finds_it_up_to_date():
+    X, model, lags = normal(100), tree.HoeffdingTreeRegressor(), []
+    stream = sw.StreamAnalysis(model)
+
+    def rows():
+        for place, row in enumerate(pairs(X, linear(X))):
+            lags.append(place - model.summary["total_observed_weight"])
+            yield row
+
+    stream.run(rows())
+    assert lags == [0] * 100
 
 
 def test_update_names_the_position_and_never_trains():

@@ -1,0 +1,79 @@
+"""Many ordinary rows for a model of dicts: it predicts and learns them in turn, as if each came
+alone, but they are drawn for and recorded together, which costs a fraction.
+
+Whatever is unusual about a row ends the stretch before it, and is left to `Explainer.step`.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from sens_widgets.models.online_dicts import DictModel, RiverModel, Row
+from sens_widgets.removal.draws import Draws
+from sens_widgets.removal.mixes import Mixes
+from sens_widgets.stream.explainer import REFUSALS, Explainer, Findings, truth_of
+from sens_widgets.stream.ledger import SAFE_SQUARES, Entry
+
+_PREDICTIONS = 600  # in a stretch, during which the stream cannot be read or paused
+
+
+def stretch_rows(explainer: Explainer) -> int:
+    """The most rows in the next stretch; 1 where only single steps will do."""
+    fits = isinstance(explainer.model, DictModel) and explainer.ledger.count
+    if not fits or explainer.trackers or explainer.settings.loss.function:
+        return 1
+    return explainer.block_rows(_PREDICTIONS)
+
+
+def take_turns(explainer: Explainer, pairs: list[Any], learn: bool) -> None:
+    """Take the ordinary rows at the start of `pairs`. Those before an error stay taken."""
+    model, schema, sampler = explainer.model, explainer.schema, explainer.sampler
+    assert isinstance(model, DictModel)
+    if not (values := _ordinary(explainer, model, pairs)):
+        return
+    rows, responses = map(list, zip(*pairs[: len(values)], strict=True))
+    staged = sampler.stage(rows, values)
+    draws, hard = sampler.draw(staged), explainer.ledger.scorer.hard
+    if schema.has_gaps and isinstance(model, RiverModel):
+        model.expect_gaps(schema.names)
+    width = 1 if model.kind == "value" else len(model.labels)
+    predicted: list[np.ndarray] = []
+    try:
+        for place, mixed in enumerate(
+            Mixes.of(staged, draws).dicts(sampler.pool.rows, schema.names)
+        ):
+            vectors = model.predict(mixed, len(mixed), hard)
+            if vectors.shape[1] != width or not np.vdot(vectors, vectors) < SAFE_SQUARES:
+                break
+            if learn:
+                model.learn(rows[place : place + 1], responses[place : place + 1])
+            predicted.append(vectors)
+    finally:
+        if (count := len(predicted)) < len(pairs):  # keep only the new levels of the rows taken
+            schema.settle(keep=False)
+            for row in rows[:count]:
+                schema.encode(row)
+        schema.settle(keep=True)
+        if count:
+            stacked, drawn = np.array(predicted), Draws(*(part[:count] for part in draws))
+            truth = truth_of(model, stacked, responses[:count])
+            findings = Findings(Entry(sampler.n_rows, truth, stacked, drawn), [])
+            explainer.commit(staged[:count], findings, rows[:count], responses[:count])
+
+
+def _ordinary(explainer: Explainer, model: DictModel, pairs: list[Any]) -> list[list[float]]:
+    """The encoded rows, up to the first that is faulty or has a new key or class."""
+    schema, values = explainer.schema, []
+    with suppress(*REFUSALS):
+        for row, y in pairs:  # a faulty pair is an exception, which cannot be unpacked
+            if model.kind == "value":
+                known = isinstance(y, float | int) and y * y < SAFE_SQUARES
+            else:
+                known = y in model.labels
+            if not known or schema.newcomers(row, None):
+                break
+            values.append(schema.encode(row))
+    if not values:
+        schema.settle(keep=False)
+    return values
