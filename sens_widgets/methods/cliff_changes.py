@@ -23,7 +23,6 @@ from sens_widgets.table.columns import number_text
 
 _SAME_SIZE = 1.25  # two jumps within this ratio are one cliff, unchanged
 _NEAR_MISS = 0.5  # of the size and the steepness that make a cliff
-_STATUSES = ("added", "changed", "removed")
 
 
 class CliffChange(NamedTuple):
@@ -76,16 +75,14 @@ class _Side:
 def cliff_changes(
     before: Study, after: Study, rho: int, measure: Measure
 ) -> tuple[tuple[CliffChange, ...], int]:
-    """The changes, the added first and the sparse last; and how many cliffs stayed as they were."""
+    """The changes by size, but the added first and the sparse last; and how many stayed."""
     old, new = _Side(before, rho, measure), _Side(after, rho, measure)
     pairs = {edge: old.counterpart(edge) for edge in new.edges}
     lost = {edge: new.counterpart(edge) for edge in old.edges if edge not in pairs.values()}
     unchanged = sum(_alike(edge, twin) for edge, twin in [*pairs.items(), *lost.items()])
     lines = _changes(new, old, pairs, measure, later=True)
     lines += _changes(old, new, lost, measure, later=False)
-    lines.sort(
-        key=lambda c: (c.sparse, _STATUSES.index(c.status), -abs(c.jump_after - c.jump_before))
-    )
+    lines.sort(key=lambda c: (c.sparse, c.status != "added", -abs(c.jump_after - c.jump_before)))
     return tuple(lines), unchanged
 
 

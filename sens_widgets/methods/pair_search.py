@@ -53,8 +53,8 @@ def _contenders(
     study: Study, chosen: list[Ordered], top: int, key: int, measure: Measure
 ) -> list[Ordered]:
     """On a tall table, only those that a large sample puts in the top, or within its error."""
-    n_rows = min(study.sweeper.n_rows // _SAMPLED_ONE_IN, _MOST_SAMPLED)
-    if n_rows < _LEAST_SAMPLED or len(chosen) <= top:
+    n_rows = int(np.clip(study.sweeper.n_rows // _SAMPLED_ONE_IN, _LEAST_SAMPLED, _MOST_SAMPLED))
+    if study.sweeper.n_rows < 4 * n_rows or len(chosen) <= top:
         return chosen
     scores = measured_pairs(study, chosen, FULL._replace(rows=n_rows), measure)[:, key]
     order = np.argsort(-scores, kind="stable")

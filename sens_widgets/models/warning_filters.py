@@ -12,6 +12,8 @@ from functools import partial
 from typing import Any
 
 _ABOUT_EMPTY_FILTERS = "`sklearn.utils.parallel.delayed` should be used with"
+# The progress bar is imported during a sweep, and counts on a filter of its own for this one.
+_ABOUT_THE_BAR = "Using `tqdm.autonotebook.tqdm`"
 
 
 class KeptFilters:
@@ -40,5 +42,5 @@ class KeptFilters:
 
 
 def _show_others(show: Any, message: Any, *details: Any, **named: Any) -> None:
-    if not str(message).startswith(_ABOUT_EMPTY_FILTERS):
+    if not str(message).startswith((_ABOUT_EMPTY_FILTERS, _ABOUT_THE_BAR)):
         show(message, *details, **named)

@@ -180,3 +180,10 @@ def test_a_column_of_whole_days_has_its_cliff_between_two_days(zone):
     analysis = sw.Analysis(lambda x: 1.0 * (x.day >= days[59]), pd.DataFrame({"day": days}))
     [cliff] = analysis.cliffs().lines
     assert (cliff.start, cliff.end, cliff.place) == (days[58], days[59], "2022-02-28 to 2022-03-01")
+
+
+def test_the_slope_around_a_step_does_not_count_towards_min_jump():
+    X = pd.DataFrame({"age": np.arange(18, 80)})
+    analysis = sw.Analysis(lambda x: 0.1 * x.age + (x.age >= 65), X)
+    assert [cliff.jump for cliff in analysis.cliffs(min_jump=0.95).lines] == [pytest.approx(1.1)]
+    assert analysis.cliffs(min_jump=1.05).lines == ()

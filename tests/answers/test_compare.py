@@ -33,12 +33,12 @@ def test_a_retrained_models_new_cliff_is_added(form, seed, place):
 def test_a_cliff_that_grew_moved_or_only_just_appeared():
     X = planted.rows(200, 0)
     before = sw.Analysis(stepped(x0=(0.5, 1), x1=(0.3, 1)), X)
-    after = sw.Analysis(stepped(x0=(0.5, 2), x1=(0.7, 1)), X)
+    after = sw.Analysis(stepped(x0=(0.5, 1.5), x1=(0.7, 1)), X)
     found = sw.compare(before, after).cliffs
     assert found[["feature", "status"]].to_numpy().tolist() == [
-        ["x1", "added"], ["x0", "changed"], ["x1", "removed"],
+        ["x1", "added"], ["x1", "removed"], ["x0", "changed"],
     ]  # fmt: skip
-    np.testing.assert_allclose(found.filter(like="jump"), [[0, 1], [1, 2], [1, 0]], atol=1e-5)
+    np.testing.assert_allclose(found.filter(like="jump"), [[0, 1], [1, 0], [1, 1.5]], atol=1e-5)
     low, high = (sw.Analysis(lambda x, h=h: x.x0 + h * (x.x1 > 0.5), X) for h in (0.07, 0.08))
     assert (low.cliffs().n_found, high.cliffs().n_found) == (0, 1)
     assert sw.compare(low, high).lines == ()
