@@ -49,7 +49,7 @@ STEP = """(handle, [key, plots]) => new Promise((resolve, reject) => {
         quiet = setTimeout(() => { observer.disconnect(); resolve(waited); }, 200);
     })));
     for (const plot of document.querySelectorAll(plots))
-        observer.observe(plot.querySelector("svg"), {subtree: true, attributes: true});
+        observer.observe(plot.querySelector(".bqplot"), {subtree: true, attributes: true});
     const started = performance.now();
     handle.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
 })"""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from os.path import commonprefix
+from typing import TypeVar
 
 import numpy as np
 from matplotlib.dates import AutoDateLocator, date2num, num2date
@@ -13,6 +14,8 @@ from matplotlib.ticker import MaxNLocator
 
 from sens_widgets.charts.records import Axis
 from sens_widgets.table.columns import number_text
+
+Place = TypeVar("Place", float, np.ndarray)
 
 _DAY = 86_400_000
 _LONGEST_LEVEL = 26
@@ -31,6 +34,10 @@ class Ruler:
     labels: tuple[str, ...]
     levels: bool = False
     slanted: bool = False  # the labels do not fit side by side
+
+    def share(self, places: Place) -> Place:
+        """How far along the ruler places lie, from 0 to 1."""
+        return (places - self.low) / (self.high - self.low)
 
 
 def placed(axis: Axis, positions: np.ndarray) -> np.ndarray:

@@ -22,7 +22,8 @@ from sens_widgets.charts.records import (
 from sens_widgets.charts.rulers import Ruler, make_ruler, placed
 
 Pen = Literal["fill", "thin", "dashed", "bold", "dots"]
-PEN_WIDTHS: dict[Pen, float] = {"fill": 0.0, "thin": 1.2, "dashed": 1.6, "bold": 2.0}
+# A browser paints a line of one pixel much faster than a wider one.
+PEN_WIDTHS: dict[Pen, float] = {"fill": 0.0, "thin": 1.0, "dashed": 1.6, "bold": 2.0}
 
 _DENSITY_HEIGHT = 0.13  # of the data's height, in a strip beneath them
 _BAR_HEIGHT = 0.72  # of a level
@@ -116,7 +117,7 @@ def _lines(layer: Lines, chart: Chart, colour: Ruler | None) -> Iterator[Shape]:
     faint = layer.role == "rows" or (layer.shades is None and len(rows) > 1)
     crowded = len(rows) > len(theme.LEVEL_COLOURS)
     pen: Pen = "thin" if faint or crowded else "dashed" if layer.role == "baseline" else "bold"
-    opacity = (0.45 if layer.shades is None else 0.7) if faint else 0.8 if crowded else 1.0
+    opacity = (0.55 if layer.shades is None else 0.8) if faint else 0.8 if crowded else 1.0
     label, name = layer.label if layer.shades is None else "", f"lines:{layer.role}"
     for place, y in enumerate(rows):
         shade = None if layer.shades is None else layer.shades[place]
@@ -224,7 +225,7 @@ def _shade(chart: Chart, ruler: Ruler | None, shade: float | None) -> str | None
     if theme.has_own_colours(chart.colour):
         return theme.LEVEL_COLOURS[int(shade)]
     place = float(placed(chart.colour, np.array(shade)))
-    return theme.ramp_colour(theme.VALUE_RAMP, (place - ruler.low) / (ruler.high - ruler.low))
+    return theme.ramp_colour(theme.VALUE_RAMP, ruler.share(place))
 
 
 def _level_keys(chart: Chart) -> Iterator[Shape]:

@@ -25,7 +25,7 @@ def _key(shape: Shape) -> str:
 def _colour_bar(ruler: Ruler, ramp: tuple[str, ...]) -> str:
     ticks = list(zip(ruler.ticks, ruler.labels, strict=True))
     labels = "".join(
-        f'<b style="left:{(tick - ruler.low) / (ruler.high - ruler.low):.1%}">{escape(label)}</b>'
+        f'<b style="left:{ruler.share(tick):.1%}">{escape(label)}</b>'
         for tick, label in ticks[:: max(1, len(ticks) - 1)]
     )
     style = f"background:linear-gradient(to right,{','.join(ramp)})"

@@ -33,8 +33,7 @@ def send_paths(mark: bq.Lines, shapes: Sequence[Shape]) -> None:
     with mark.hold_sync():
         _send_arrays(mark, x=x, y=y)
         mark.labels = [shape.name for shape in shapes]
-        mark.opacities = [shape.opacity for shape in shapes]
-        mark.colors = mark.fill_colors = [shape.colour for shape in shapes]
+        mark.colors = mark.fill_colors = [_paint(shape) for shape in shapes]
 
 
 def send_dots(mark: bq.Scatter, shapes: Sequence[Shape]) -> None:
@@ -45,8 +44,12 @@ def send_dots(mark: bq.Scatter, shapes: Sequence[Shape]) -> None:
     with mark.hold_sync():
         _send_arrays(mark, x=x[known], y=y[known])
         if len(owners):
-            mark.colors = [shapes[owner].colour for owner in owners]
-            _send_arrays(mark, opacities=np.array([shapes[owner].opacity for owner in owners]))
+            mark.colors = [_paint(shapes[owner]) for owner in owners]
+
+
+def _paint(shape: Shape) -> str:
+    """A colour with its alpha. A mark's `opacities` would cost the browser a layer for each path."""
+    return f"{shape.colour}{round(255 * shape.opacity):02x}"
 
 
 def make_heat(ramp: Sequence[str]) -> bq.HeatMap:
@@ -63,14 +66,12 @@ def make_heat(ramp: Sequence[str]) -> bq.HeatMap:
 
 def send_cells(mark: bq.HeatMap, cells: Cells, x: Ruler, y: Ruler, colour: Ruler) -> None:
     (across, columns), (up, rows) = _even_cells(cells.x_edges), _even_cells(cells.y_edges)
-    across, up = (across - x.low) / (x.high - x.low), (up - y.low) / (y.high - y.low)
+    across, up = x.share(across), y.share(up)
     rising = np.argsort(up)  # a ruler of levels runs down
-    values = cells.values[np.ix_(rows[rising], columns)]
-    with mark.scales["color"].hold_sync():
-        mark.scales["color"].min, mark.scales["color"].max = colour.low, colour.high
+    values = colour.share(cells.values[np.ix_(rows[rising], columns)])
     with mark.hold_sync():
         # A NaN would take its neighbour's colour; the scene covers such cells.
-        painted = np.where(np.isfinite(values), values, colour.low)
+        painted = np.where(np.isfinite(values), values, 0.0)
         _send_arrays(mark, x=across, y=up[rising], color=painted)
 
 

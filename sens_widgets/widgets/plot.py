@@ -78,7 +78,9 @@ class Plot(Box, Quiet):
     def show(self, chart: Chart | None) -> None:
         """Draw a chart; None hides the plot."""
         if chart is not None and chart is not self.chart:
-            self._draw(lay_out(chart))
+            scene = lay_out(chart)
+            self._fit(chart, scene)
+            self._draw(scene)
             if self.picks:
                 self.picks.offer(chart.y.levels)
         self.chart = chart
@@ -97,7 +99,6 @@ class Plot(Box, Quiet):
             close_family(self)
 
     def _draw(self, scene: Scene) -> None:
-        self._fit(scene)
         marks.send_ruler(self._x, scene.x, grid=scene.y.levels and not scene.cells)
         marks.send_ruler(self._y, scene.y, grid=not scene.y.levels and not scene.cells)
         if self.heat:
@@ -109,13 +110,16 @@ class Plot(Box, Quiet):
             send(mark, [shape for shape in scene.shapes if shape.pen == pen])
         self._caption.value = caption(scene)
 
-    def _fit(self, scene: Scene) -> None:
+    def _fit(self, chart: Chart, scene: Scene) -> None:
         """Make room for the labels. bqplot takes 300 ms to resize, so sizes come in wide steps."""
         widest_y = _LETTER_PIXELS * max(map(len, scene.y.labels), default=0)
         widest_x = _LETTER_PIXELS * max(map(len, scene.x.labels), default=0)
         top, bottom = 8, 100 if scene.x.slanted else 44
         left = 56 + 30 * max(0, round((widest_y - 32) / 30))
         right = 20 if widest_x < 44 or scene.x.slanted else 40
+        if self.chart is not None and self.chart.y.kind == chart.y.kind:  # and they do not shrink
+            old = self.figure.fig_margin
+            left, right = max(left, old["left"]), max(right, old["right"])
         self.figure.fig_margin = {"top": top, "bottom": bottom, "left": left, "right": right}
         self._x.label_offset = f"{bottom - 8}px"
         rows = len(scene.y.ticks) * _LEVEL_PIXELS + top + bottom if scene.y.levels else 0

@@ -86,7 +86,7 @@ class Subject:
         A question that fails does not hold back the others; its error comes last.
         """
         first, *rest = [(each, n_rows) for each in questions for n_rows in self._sizes(each)]
-        rest.sort(key=lambda step: step[0].predictions_per_row * step[1])
+        rest.sort(key=lambda step: self._cost(*step))
         failures: dict[Question[T], Exception] = {}
         for question, n_rows in (first, *rest):
             if question in failures:
@@ -124,6 +124,10 @@ class Subject:
         most = max(at_once * question.patience / _FIRST_SECONDS, sizes[0])
         # What was answered is in the analysis's cache, so a rougher picture need not come first.
         return [size for size in sizes if self._answered.get(question.key, 0) <= size <= most]
+
+    def _cost(self, question: Question[T], n_rows: int) -> float:
+        cached = self._answered.get(question.key) == n_rows
+        return 0 if cached else question.predictions_per_row * n_rows
 
     def _remember(self, question: Question[T], n_rows: int) -> None:
         self._answered[question.key] = n_rows

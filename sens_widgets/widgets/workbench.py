@@ -3,9 +3,8 @@
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from time import perf_counter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import traitlets
 from ipywidgets import Tab
@@ -22,10 +21,12 @@ from sens_widgets.widgets.status import details, status
 from sens_widgets.widgets.subject import Subject
 from sens_widgets.widgets.toolbar import Toolbar
 from sens_widgets.widgets.views.view import Answer, View
-from sens_widgets.widgets.worker import Update, pause
+from sens_widgets.widgets.worker import Pause, Update
 
 # A choice made within one picture means nothing once these change.
 _RESETS = {"feature": {"brush": None}, "by": {"pin": None}, "within": {"row": 0}}
+_PAINTING = Pause(0.06)  # more work now would hold up the messages that draw the first picture
+_RESTING = Pause(0.2)  # extras start only once the user lets a slider rest
 
 
 class Workbench(Page, Options):
@@ -45,7 +46,7 @@ class Workbench(Page, Options):
         self._build()
         self._updating = False
         self.observe(self._option_changed, OPTIONS)
-        self._refresh(at_once=1)
+        self._refresh(opening=True)
 
     @property
     def analysis(self) -> Analysis:
@@ -139,25 +140,27 @@ class Workbench(Page, Options):
         view.show_options(self.request)
         return view
 
-    def _refresh(self, at_once: int = 0) -> None:
-        """Answer the current request: its first `at_once` parts now, the rest in the background."""
+    def _refresh(self, *, opening: bool = False) -> None:
+        """Answer the current request in the background; when opening, its first part at once."""
         view, request = self._show_options(), self.request
         self._asked = request
         updates = self._updates(view, request)
         try:
-            for update in islice(updates, at_once):
-                update()
+            if opening:
+                cast(Update, next(updates))()
         except Exception as error:
             self._end(error)
         else:
             self.submit(lambda: updates)
 
-    def _updates(self, view: View, request: Request) -> Iterator[Update]:
+    def _updates(self, view: View, request: Request) -> Iterator[Update | Pause]:
         started = perf_counter()
-        for answer in self.subject.refine(*view.questions(request)):
+        for place, answer in enumerate(self.subject.refine(*view.questions(request))):
             yield partial(self._show, view, request, answer, perf_counter() - started)
+            if not place:
+                yield _PAINTING
         if extras := view.extras(request):
-            yield pause
+            yield _RESTING
             for answer in self.subject.refine(*extras):
                 yield partial(self._show, view, request, answer, 0.0)
 

@@ -12,15 +12,18 @@ from time import monotonic
 
 from sens_widgets.sweep.progress import watching
 
-Update = Callable[[], None]
-Job = Callable[[], Iterable[Update]]
-
 _PROGRESS_SECONDS = 0.2  # the server drops messages that come too fast
-_PAUSE_SECONDS = 0.25
 
 
-def pause() -> None:
-    """A job yields this before extras, which then start only once the user lets a slider rest."""
+@dataclass(frozen=True)
+class Pause:
+    """A job yields this to rest. A newer request ends the rest, and so does `wait`."""
+
+    seconds: float
+
+
+Update = Callable[[], None]
+Job = Callable[[], Iterable[Update | Pause]]
 
 
 class _Superseded(BaseException):
@@ -118,23 +121,27 @@ class Worker:
             try:
                 with watching(partial(self._progress, request)):
                     for update in request.job():
-                        if update is pause:
-                            self._hurried.wait(_PAUSE_SECONDS)
-                        self._post(request, update)
+                        if isinstance(update, Pause):
+                            self._hurried.wait(update.seconds)
+                            self._check_current(request)
+                        else:
+                            self._post(request, update)
             except Exception as error:
                 failure = error
             self._post(request, partial(self._on_end, failure))
 
-    def _progress(self, request: _Request, done: int, total: int) -> None:
+    def _check_current(self, request: _Request) -> None:
         if request is not self._current:
             raise _Superseded
+
+    def _progress(self, request: _Request, done: int, total: int) -> None:
+        self._check_current(request)
         if monotonic() - request.reported > _PROGRESS_SECONDS:
             request.reported = monotonic()
             self._post(request, partial(self._on_progress, done / total))
 
     def _post(self, request: _Request, update: Update) -> None:
-        if request is not self._current:
-            raise _Superseded
+        self._check_current(request)
         self._updates.append((request, update))
         if self._has_loop():
             # The kernel keeps the cell that a message belongs to in a context variable.

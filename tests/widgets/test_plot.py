@@ -36,15 +36,16 @@ def test_close_frees_every_part(new_widgets):
 def test_a_heat_map_gets_no_nan(plot):
     plot.show(CHARTS["heat"])
     assert np.isfinite(plot.heat.color).all()
-    assert np.array_equal(plot.heat.color[plot.heat.y.argmax()], VALUES)  # the first level on top
+    top = plot.heat.color[plot.heat.y.argmax()]
+    assert top == pytest.approx((VALUES - VALUES.min()) / np.ptp(VALUES))  # the first level
 
 
 @pytest.mark.parametrize("edges", [[0, 1], [0, 0.1, 1]])
 def test_heat_cells_keep_their_edges_however_few_or_uneven(plot, edges):
-    values = np.arange(1.0, len(edges))[None]
+    values = np.arange(len(edges) - 1.0)[None]
     plot.show(Chart("", Axis(""), Axis(""), (Heat(np.array(edges), np.zeros(1), values),)))
     assert plot.heat.color.shape == (2, len(plot.heat.x))
-    assert np.array_equal(plot.heat.color[0], np.digitize(plot.heat.x, edges))
+    assert np.array_equal(plot.heat.color[0], np.digitize(plot.heat.x, edges) - 1)
 
 
 def test_tick_labels_are_keyed_as_javascript_writes_numbers(plot):

@@ -46,7 +46,7 @@ def test_dependency_draws_the_distances_and_the_pinned_diagram(explorer):
     assert drawn(explorer, "distance") == pytest.approx(4 * np.abs(high - hit))
     explorer.views["Dependency"].pin.slider.value = 19
     assert drawn(explorer, "diagrams", "lines:alert")[::2] == pytest.approx(4 * np.eye(10)[5])
-    assert panel(explorer, "heat").heat.color == pytest.approx(4 * np.outer(high, np.eye(10)[5]))
+    assert panel(explorer, "heat").heat.color == pytest.approx(np.outer(high, np.eye(10)[5]))
 
 
 def test_a_suggested_influence_feature_is_taken_with_a_click(explorer):
