@@ -102,14 +102,18 @@ assert first[0].startswith("gauge") and first[1] == "valve", first
     run(LESSONS[3], tmp_path, check)
 
 
-def test_both_stream_experiments_run_in_full(tmp_path):
+def test_both_stream_experiments_run_on_their_first_rows(tmp_path):
+    """Whole, they take minutes. The tests of the streams follow the drift."""
+    text = LESSONS[4].read_text("utf-8")
+    assert "agrawal_stream(20_000)" in text and "gaussian_stream(20_000)" in text
+    shortened = tmp_path / "shortened.ipynb"
+    shortened.write_text(re.sub(r"_stream\(\d+_000\)", "_stream(3_000)", text), "utf-8")
     check = """
-assert agrawal.n_rows == gaussian.n_rows == 20_000
-used, needed = (agrawal.history(r).loc[5_000:, "commission"].mean() for r in agrawal.removals)
+used, needed = (agrawal.history(r).loc[1_500:, "commission"].mean() for r in agrawal.removals)
 assert abs(needed) < 0.02 and used > needed + 0.02, (used, needed)
-assert all(abs(gaussian.history(r)["x1"].iloc[-1] - 0.5) < 0.03 for r in gaussian.removals)
+assert (abs(gaussian.history("observational").iloc[-1] - 0.125) < 0.03).all()
 """
-    run(LESSONS[4], tmp_path, check)
+    assert figures(run(shortened, tmp_path, check)) == 4
 
 
 def test_the_dashboard_takes_ten_lines(tmp_path):
