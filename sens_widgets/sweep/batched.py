@@ -28,6 +28,7 @@ _WITNESS_ROWS = 12
 _GAPPY_WITNESSES = 4
 _SPLICED_COLUMNS = slice(0, 64, 2)  # those that move when splicing is checked
 _TIMED_ROWS = 512
+_ROW_BUILDING_SECONDS = 1e-7
 _BLOCK_PREDICTIONS = 2**16
 _BLOCK_CELLS = 2**22
 _BLOCK_SECONDS = 0.25  # a block is the unit of progress and of cancellation
@@ -55,7 +56,7 @@ class BatchedEngine:
                 f"The {adapter.name} gives different predictions for the same rows from call to "
                 "call, and that noise would read as sensitivity. Fix its seed or turn off dropout."
             )
-        call_seconds = time.perf_counter() - started
+        self._call_seconds = call_seconds = time.perf_counter() - started
         self._check_rows_are_independent()
         self._spliced = self._proven_splice()
         self.seconds_per_prediction = self._time_predictions(call_seconds)
@@ -79,7 +80,9 @@ class BatchedEngine:
 
     def blocks(self, n_rows: int, n_points: int) -> list[slice]:
         most = self._block_predictions // n_points
-        whole = self.multithreaded and n_rows <= most
+        # Halves that take less than the call itself would gain nothing from a second core.
+        quick = n_rows * n_points * self.seconds_per_prediction < self._call_seconds
+        whole = (self.multithreaded or quick) and n_rows <= most
         return slices(0, n_rows, n_rows if whole else even_blocks(n_rows, most))
 
     def together(self, grids: Sequence[Grid], rows: object) -> list[tuple[Grid, ...]]:
@@ -180,7 +183,8 @@ class BatchedEngine:
         batch = self._witnesses.take(np.arange(count) % few)
         started = time.perf_counter()
         self._adapter.predict(batch)
-        return max((time.perf_counter() - started - call_seconds) / (count - few), 1e-8)
+        extra = (time.perf_counter() - started - call_seconds) / (count - few)
+        return max(extra, _ROW_BUILDING_SECONDS)
 
 
 def _witnesses(rows: pd.DataFrame) -> pd.DataFrame:
