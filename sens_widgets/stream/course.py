@@ -58,7 +58,7 @@ def course_title(method: str, removal: str) -> str:
 def leading_features(
     courses: Sequence[Course], before: Sequence[Hashable], chosen: Hashable
 ) -> list[Hashable]:
-    """`chosen`, and those that have stood out most from noise. Those in `before` keep their place."""
+    """`chosen`, and what has stood out most from noise. Those in `before` keep their place."""
     features = courses[0].features
     # Over hundreds of times, noise alone often leaves a 95% band, but seldom one twice as wide.
     peaks = np.max([(c.values - 2 * c.margins)[c.settled].max(axis=0) for c in courses], axis=0)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sens_widgets.models.online_dicts import DictModel, RiverModel, Row
+from sens_widgets.models.online_dicts import DictModel, RiverModel
 from sens_widgets.removal.draws import Draws
 from sens_widgets.removal.mixes import Mixes
 from sens_widgets.stream.explainer import REFUSALS, Explainer, Findings, truth_of

@@ -23,7 +23,8 @@ def test_it_plays_pauses_and_steps(visit, tmp_path):
 
     def status(state, least):
         found = re.search(rf"([\d,]+) rows · {state}", screen.text(".sw-status"))
-        assert found and (count := int(found[1].replace(",", ""))) >= least
+        count = int(found[1].replace(",", "")) if found else -1
+        assert count >= least
         assert state == "playing" or not screen.page.locator(".sw-busy").count()
         return count
 

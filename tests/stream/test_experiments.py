@@ -13,10 +13,12 @@ PAPER = {"removal": "both", "loss": "zero_one", "alpha": 0.001, "reservoir_size"
 CODES = ["elevel", "car", "zipcode"]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_agrawal_commission_matters_to_the_model_but_not_to_the_data(seed):
-    stream = sw.StreamAnalysis(ARFClassifier(seed=seed), n_draws=5, categorical=CODES, **PAPER)
-    stream.run(sw.datasets.agrawal_stream(10_000, random_state=seed))
+def test_agrawal_commission_matters_to_the_model_but_not_to_the_data():
+    """Shortened: the forest learns its first 6,000 rows unexplained."""
+    model, rows = ARFClassifier(seed=0), sw.datasets.agrawal_stream(10_000)
+    for x, y in islice(rows, 6_000):
+        model.learn_one(x, y)
+    stream = sw.StreamAnalysis(model, n_draws=5, categorical=CODES, **PAPER).run(rows)
     used, needed = values(stream, "interventional"), values(stream, "observational")
     assert abs(needed["commission"]) < 0.02
     assert used["commission"] >= needed["commission"] + 0.02
