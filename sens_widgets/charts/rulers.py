@@ -77,7 +77,8 @@ def abbreviated(names: Sequence[str], most: int) -> list[str]:
     for name, text in short.items():
         alike[text].append(name)
     for group in alike.values():
-        if len(group) > 1 and len(shared := commonprefix(group)) > (head := most // 4):
+        shared = commonprefix(group)  # noqa: RUF071 (names, so letter by letter)
+        if len(group) > 1 and len(shared) > (head := most // 4):
             start = len(re.sub(r"[^\W_]{0,4}$", "", shared, count=1))  # of a word or a number
             for name in group:
                 rest, room = name[start:], most - head - 1

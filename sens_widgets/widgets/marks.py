@@ -48,7 +48,7 @@ def send_dots(mark: bq.Scatter, shapes: Sequence[Shape]) -> None:
 
 
 def _paint(shape: Shape) -> str:
-    """A colour with its alpha. A mark's `opacities` would cost the browser a layer for each path."""
+    """A colour with its alpha. `opacities` would cost the browser a layer for each path."""
     return f"{shape.colour}{round(255 * shape.opacity):02x}"
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from importlib.resources import files
+from threading import get_ident
 from typing import Any, TypeVar
 
 from ipywidgets import HTML, Box, DOMWidget, ToggleButtons
@@ -52,15 +53,19 @@ class Text(HTML):
 class Quiet:
     """Tells a change that the program makes from one that the user makes."""
 
-    _quiet = False
+    _quiet_on: int | None = None  # a thread; the user's changes may arrive on another meanwhile
+
+    @property
+    def _quiet(self) -> bool:
+        return self._quiet_on == get_ident()
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
-        self._quiet = True
+        self._quiet_on = get_ident()
         try:
             yield
         finally:
-            self._quiet = False
+            self._quiet_on = None
 
 
 class Choices(ToggleButtons, Quiet):

@@ -16,7 +16,7 @@ def status(subject: Subject, n_rows: int | None = None, seconds: float | None = 
     every, given = analysis.n_rows, analysis.table.given_rows
     parts = [analysis.model_name + (f" against {against.model_name}" if against else "")]
     if n_rows is not None and n_rows < every:
-        parts.append(f"first look at {n_rows:,} of {every:,} rows, refining…")
+        parts.append(f"first look at {n_rows:,} of {every:,} rows")
     else:
         parts.append(counted(every, "row") + (f" of {given:,}" if every < given else ""))
     parts.append(f"{analysis.engine} engine")

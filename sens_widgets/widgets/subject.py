@@ -19,6 +19,7 @@ _MOST_FIRST_ROWS = 16_384
 _GROWTH = 8
 _REMEMBERED = 64
 _NAME_LETTERS = 30
+_OPENING_SHARE = 0.4  # of the first picture's time
 _OPENING_ROWS = 1024
 _OPENING_RHOS = (20, 10, 4, 2)
 
@@ -105,7 +106,7 @@ class Subject:
 
     def opening_order(self, rho: int, output: Any) -> list[Hashable] | None:
         """The features by a ranking rough enough to take a moment; None if there is none."""
-        per_feature = self._affordable() / len(self.analysis.features)
+        per_feature = _OPENING_SHARE * self._affordable() / len(self.analysis.features)
         fitting = [r for r in (rho, *_OPENING_RHOS) if r <= rho and per_feature >= 16 * (r + 1)]
         rho = fitting[0] if fitting else min(rho, _OPENING_RHOS[-1])
         n_rows = int(min(per_feature / (rho + 1), _OPENING_ROWS))

@@ -178,7 +178,7 @@ class Workbench(Page, Options):
     def _show_progress(self, share: float) -> None:
         super()._show_progress(share)
         if self.views[self.view].request is not self._asked:
-            self.status.show("Working… the picture below answers the previous choice.")
+            self.status.show("The picture below answers the previous choice")
 
     def _end(self, error: Exception | None) -> None:
         view = self.views[self.view]

@@ -1,5 +1,6 @@
 """Traits and controls move each other, and what is refused changes nothing."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -123,3 +124,10 @@ def test_the_panels_stand_alone():
     with closing(sw.InfluenceWidget(product, feature="a", by="b")) as widget:
         assert set(widget.toolbar.controls) == {"feature", "by", "rho"}
         assert widget.result.distance == pytest.approx(np.abs(np.linspace(0, 1, 20) - 0.5))
+
+
+def test_a_users_move_counts_while_another_thread_moves_the_control(explorer):
+    control = explorer.toolbar.controls["rho"]
+    with control._quietly(), ThreadPoolExecutor() as user:
+        user.submit(setattr, control.slider, "value", 0).result()
+    assert explorer.rho == 2

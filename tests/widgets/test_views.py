@@ -149,11 +149,16 @@ def test_every_kind_of_feature_has_its_pictures():
         for view in ("Dependency", "Segmentation", "Sensitivity"):
             widget.update(view=view, feature=feature, by=X.columns[place - 1])
             assert widget.error is None
-        chart = panel(widget, "diagram").chart
-        pictures[feature] = chart.x.kind, chart.y.kind
-    bars = ("number", "levels")
-    expected = [("time", "number"), bars, ("levels", "number"), bars, ("number", "number")]
-    assert list(pictures.values()) == expected
+        chart, rho = panel(widget, "diagram").chart, widget.toolbar.controls["rho"].slider
+        pictures[feature] = "bars" if chart.y.levels else f"steps over {chart.x.kind}"
+        assert rho.disabled == bool(chart.y.levels)
+    assert pictures == {
+        "day": "steps over time",
+        "member": "bars",
+        "size": "steps over levels",
+        "town": "bars",
+        "count": "steps over number",
+    }
     widget.update(view="Overview")
     cliff = [line[0] for line in panel(widget, "cliffs").sheet.rows].index("day")
     click(widget, "cliffs", cliff)
@@ -193,3 +198,14 @@ def test_a_picture_stands_in_where_no_kernel_runs(explorer):
     bundle = explorer._repr_mimebundle_()
     assert bundle["image/png"][:4] == PNG
     assert "application/vnd.jupyter.widget-view+json" in bundle
+
+
+def test_500_long_names_can_be_told_apart():
+    names = [f"account_balance_rolling_mean_{days}_days_before_application" for days in range(500)]
+    weights = np.arange(500.0)
+    widget = sw.explore(lambda X: X.to_numpy() @ weights, rows(12, names), rho=2)
+    assert widget.feature == names[-1]
+    picker = widget.toolbar.controls["feature"]
+    picker.search.value = "mean_37_"
+    assert widget.feature == names[37] and "37_days" in picker.search.placeholder
+    assert len({widget.subject.short_name(name) for name in names}) == 500
