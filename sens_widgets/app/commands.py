@@ -68,7 +68,7 @@ def report(arguments: Namespace) -> None:
     write_report(
         subject.analysis,
         arguments.output,
-        against=against and against.analysis,
+        against=against.analysis if against else None,
         title=" on ".join(path.name for path in (arguments.model, arguments.data) if path),
         notes=[*subject.notes, f"Made by: {_command_line(arguments)}", *map(_fingerprint, inputs)],
     )
