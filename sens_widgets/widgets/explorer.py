@@ -40,6 +40,8 @@ class Explorer(Workbench):
         The place of the pinned value that the Dependency view marks; None for the furthest.
     sort : {"score", "peak"}
         The order of the Overview's ranking.
+    method : {"pfi", "sage"}
+        The kind of importance in the Overview.
     within, row : float, int
         The budget of the Rows view, and the place of the row whose curve it draws.
     result

@@ -7,6 +7,7 @@ import numpy as np
 import traitlets
 from traitlets import HasTraits, validate
 
+from sens_widgets.methods.importance_terms import METHODS
 from sens_widgets.methods.study import REMOVALS
 from sens_widgets.table.checks import one_of, positive_number, whole_number
 from sens_widgets.table.grids import MAX_PINS, MAX_RHO, SPACINGS
@@ -29,6 +30,7 @@ class Options(HasTraits):
     brush = traitlets.Any()
     pin = traitlets.Any()
     sort = traitlets.Any("score")
+    method = traitlets.Any("pfi")
     within = traitlets.Any(0.01)
     row = traitlets.Any(0)
 
@@ -52,7 +54,13 @@ class Options(HasTraits):
         }
 
     def _checked(self, name: str, value: Any, feature: Any) -> Any:
-        choices = {"view": self.view_titles, "removal": REMOVALS, "grid": SPACINGS, "sort": SORTS}
+        choices = {
+            "view": self.view_titles,
+            "removal": REMOVALS,
+            "grid": SPACINGS,
+            "sort": SORTS,
+            "method": METHODS,
+        }
         ranges = {"rho": (1, MAX_RHO), "pin": (0, MAX_PINS - 1), "row": (0, LISTED_ROWS - 1)}
         if value is None and name in ("output", "brush", "pin"):
             return None

@@ -19,6 +19,7 @@ class Request:
     brush: tuple[Any, Any] | None
     pin: int | None
     sort: str
+    method: str
     within: float
     row: int
 

@@ -24,7 +24,11 @@ from sens_widgets.widgets.views.view import Answer, View
 from sens_widgets.widgets.worker import Pause, Update
 
 # A choice made within one picture means nothing once these change.
-_RESETS = {"feature": {"brush": None}, "by": {"pin": None}, "within": {"row": 0}}
+_RESETS: dict[str, dict[str, Any]] = {
+    "feature": {"brush": None},
+    "by": {"pin": None},
+    "within": {"row": 0},
+}
 _PAINTING = Pause(0.06)  # more work now would hold up the messages that draw the first picture
 _RESTING = Pause(0.2)  # extras start only once the user lets a slider rest
 

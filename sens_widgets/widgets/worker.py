@@ -143,7 +143,7 @@ class Worker:
     def _post(self, request: _Request, update: Update) -> None:
         self._check_current(request)
         self._updates.append((request, update))
-        if self._has_loop():
+        if self._loop and self._has_loop():
             # The kernel keeps the cell that a message belongs to in a context variable.
             self._loop.call_soon_threadsafe(self._deliver, context=request.context.copy())
         else:

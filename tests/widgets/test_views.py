@@ -209,3 +209,11 @@ def test_500_long_names_can_be_told_apart():
     picker.search.value = "mean_37_"
     assert widget.feature == names[37] and "37_days" in picker.search.placeholder
     assert len({widget.subject.short_name(name) for name in names}) == 500
+
+
+def test_the_overview_shows_either_importance_with_either_removal(explorer):
+    explorer.update(view="Overview", removal="observational")
+    explorer.views["Overview"].method.buttons.index = 1
+    expected = analysis().importance(method="sage", removal="observational")
+    chart = panel(explorer, "importance").chart
+    assert "SAGE" in chart.title and chart.layers[0].values == pytest.approx(expected.values)

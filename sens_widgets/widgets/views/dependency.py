@@ -14,7 +14,7 @@ from sens_widgets.widgets.controls import Scrubber
 from sens_widgets.widgets.parts import Choices, Text, box, styled
 from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage
-from sens_widgets.widgets.views.view import Answer, View, named, pairs_question, told
+from sens_widgets.widgets.views.view import Answer, Panels, View, named, pairs_question, told
 
 _PINS = 20
 _SUGGESTIONS = 4
@@ -94,7 +94,7 @@ class DependencyView(View):
             lambda analysis: analysis.influence(feature, by=by, **settings), feature, by
         )
         pin = _pin(own, request)
-        panels = {
+        panels: Panels = {
             "distance": overlaid(own.chart(pin), other.chart() if other else None),
             "diagrams": own.diagrams_chart(pin),
             "heat": own.heat_chart(),

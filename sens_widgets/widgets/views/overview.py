@@ -7,22 +7,27 @@ from ipywidgets import DOMWidget
 
 from sens_widgets.charts.overlay import overlaid
 from sens_widgets.comparison import compare
+from sens_widgets.methods.importance_terms import METHODS
 from sens_widgets.widgets.controls import Switch
 from sens_widgets.widgets.options import SORTS
-from sens_widgets.widgets.parts import Text, box, styled
+from sens_widgets.widgets.parts import Text, box, set_visible, styled
 from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage
 from sens_widgets.widgets.views.sheets import changes_sheet, cliffs_sheet, pairs_sheet
-from sens_widgets.widgets.views.view import Answer, View, named, pairs_question
+from sens_widgets.widgets.views.view import Answer, Panels, View, named, pairs_question
 
 _PAIRS = 10
 _SORT_HINTS = ("How far the prediction travels in all.", "How sharp its worst step is.")
+_METHOD_HINTS = (
+    "How much the loss rises when this one feature is removed.",
+    "The feature's fair share of the loss that all of them save together.",
+)
 _HINT = "Click a feature, a cliff or a pair to open it."
 
 
 class OverviewView(View):
     title = "Overview"
-    uses = frozenset({"rho", "removal", "output", "grid", "sort"})
+    uses = frozenset({"rho", "removal", "output", "grid", "sort", "method"})
     main = "ranking"
 
     def build(self) -> Sequence[DOMWidget]:
@@ -30,6 +35,10 @@ class OverviewView(View):
         self.sort = styled(Switch("Rank by", self.owner.setter("sort"), _SORT_HINTS), "sw-inline")
         self.sort.offer(SORTS, [name.capitalize() for name in SORTS], SORTS[0])
         bars = [self.plot("ranking", height=200, on_pick=guarded(self._open_ranked))]
+        self.method = Switch("Importance by", self.owner.setter("method"), _METHOD_HINTS)
+        self.method.offer(METHODS, [name.upper() for name in METHODS], METHODS[0])
+        styled(self.method, "sw-inline")
+        set_visible(self.method, self.subject.analysis.y is not None)
         if self.subject.analysis.y is not None:
             bars.append(self.plot("importance", height=200, on_pick=guarded(self._open_important)))
         lists = [self.listing("cliffs", partial(self._open_listed_cliff, "cliffs"))]
@@ -38,12 +47,13 @@ class OverviewView(View):
         if len(self.subject.analysis.features) > 1:
             lists.append(self.listing("pairs", self._open_pair))
         return (
-            box("sw-row", self.sort, Text("sw-note", _HINT)),
+            box("sw-row", self.sort, self.method, Text("sw-note", _HINT)),
             box("sw-grid", box("sw-stack", *bars), box("sw-stack sw-wide", *lists)),
         )
 
     def show_options(self, request: Request) -> None:
         self.sort.show(request.sort)
+        self.method.show(request.method)
 
     def questions(self, request: Request) -> Sequence[Question[Answer]]:
         sweep = len(self.subject.analysis.features) * (request.rho + 1)
@@ -52,7 +62,7 @@ class OverviewView(View):
             "ranking": (self._ranking, sweep, (*grids, "removal")),
             "cliffs": (self._cliffs, 2 * sweep, grids),
             "changes": (self._changes, 3 * sweep, ("rho", "output")),
-            "importance": (self._importance, 4 * sweep, ("removal",)),
+            "importance": (self._importance, 4 * sweep, ("method", "removal")),
         }
         questions = [
             Question(request.about(name, *options), cost, partial(ask, request))
@@ -67,7 +77,7 @@ class OverviewView(View):
     def _ranking(self, request: Request, stage: Stage) -> Answer:
         settings = request.settings("rho", "grid", "removal", "output")
         own, other = stage.both(lambda analysis: analysis.ranking(**settings))
-        panels = {"ranking": own.chart(request.sort, other)}
+        panels: Panels = {"ranking": own.chart(request.sort, other)}
         return Answer(named(self.main, own, other), panels, own.summary)
 
     def _cliffs(self, request: Request, stage: Stage) -> Answer:
@@ -87,7 +97,8 @@ class OverviewView(View):
     def _importance(self, request: Request, stage: Stage) -> Answer:
         if stage.against is not None and stage.against.y is None:
             stage = Stage(stage.analysis, None)
-        own, other = stage.both(lambda each: each.importance(removal=request.removal))
+        settings = request.settings("method", "removal")
+        own, other = stage.both(lambda analysis: analysis.importance(**settings))
         chart = overlaid(own.chart(), other.chart() if other else None)
         return Answer(named("importance", own, other), {"importance": chart})
 

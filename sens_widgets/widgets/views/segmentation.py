@@ -11,7 +11,7 @@ from sens_widgets.methods.segmentation import Segmentation
 from sens_widgets.widgets.parts import Text, box, set_visible, styled
 from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage
-from sens_widgets.widgets.views.view import Answer, View, named, told
+from sens_widgets.widgets.views.view import Answer, Panels, View, named, told
 
 _HINT = (
     "A coarse grid steps over a rise and its fall, so the total grows with ρ until none is missed."
@@ -45,7 +45,7 @@ class SegmentationView(View):
                 request.feature,
             )
             totals = overlaid(own.chart(), other.chart() if other else None)
-            panels = {"segments": own.diagrams_chart(), "totals": totals}
+            panels: Panels = {"segments": own.diagrams_chart(), "totals": totals}
             return Answer(named(self.main, own, other), panels, told(own, other))
 
         return [Question(request.about(self.main, *self.uses), sum(RHOS) + len(RHOS), ask)]

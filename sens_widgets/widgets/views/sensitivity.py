@@ -20,7 +20,7 @@ from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage
 from sens_widgets.widgets.views.ranges import has_range, rounded_outwards, wide_enough_to_see
 from sens_widgets.widgets.views.sheets import cliffs_sheet, moving_sheet
-from sens_widgets.widgets.views.view import Answer, View, named, told
+from sens_widgets.widgets.views.view import Answer, Panels, View, named, told
 
 _CURVES = 50
 _RANGE_PREDICTIONS = 100  # for each row, to find those that move most in a range
@@ -97,7 +97,7 @@ class SensitivityView(View):
         moving = stage.analysis.moving_rows(
             request.feature, *brush, top=LISTED_ROWS, output=request.output
         )
-        panels = {"moving": moving_sheet(moving), "curves": moving.chart()}
+        panels: Panels = {"moving": moving_sheet(moving), "curves": moving.chart()}
         return Answer({"moving-rows": moving}, panels)
 
     def _cliffs(self, request: Request, stage: Stage) -> Answer:

@@ -19,6 +19,8 @@ from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage, Subject
 from sens_widgets.widgets.views.ranges import has_range, rounded_outwards
 
+Panels = dict[str, Chart | Sheet | None]  # None hides one
+
 _PAIR_PREDICTIONS = 6000  # about what each listed pair costs for a row
 _PAIR_SECONDS = 30
 
@@ -38,7 +40,7 @@ class Answer:
     """Some of what a view shows. A request's later answers add to and refine its earlier ones."""
 
     results: dict[str, Result] = field(default_factory=dict)  # by the name of their CSV file
-    panels: dict[str, Chart | Sheet | None] = field(default_factory=dict)  # None hides one
+    panels: Panels = field(default_factory=dict)
     finding: str | None = None
 
 
