@@ -4,7 +4,7 @@ import numpy as np
 
 from sens_widgets.models.trees.ensemble import Encoder
 from sens_widgets.sweep.engine import Crossings
-from sens_widgets.sweep.kernels.layout import Packed
+from sens_widgets.sweep.kernels.layout import Packed, thresholds_of
 from sens_widgets.table.columns import Column, Kind
 
 _HALVINGS = 64
@@ -19,7 +19,7 @@ def find_crossings(
         return None
     found = [np.empty((2, 0))]
     for line, matrix_column in enumerate(made):
-        thresholds = packed.forks_on(matrix_column)["threshold"][:most]
+        thresholds = thresholds_of(packed.forks_on(matrix_column))[:most]
         found.append(
             _either_side(encoder, column, line, np.unique(thresholds.astype(encoder.dtype)))
         )

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Runner:
-    def __init__(self, engine: Engine, n_jobs: int) -> None:
+    def __init__(self, engine: Engine, n_jobs: Any) -> None:
         if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise ValueError(f"n_jobs must be a count of threads, or -1 for all; got {n_jobs!r}.")
         self._engine, self._n_jobs = engine, n_jobs
@@ -27,10 +27,8 @@ class Runner:
     def run(self, tasks: Iterable[Callable[[Engine], T]], count: int) -> Iterator[T]:
         """Each task's result, in order. Only a few tasks exist at a time."""
         backend = get_active_backend(prefer="threads")[0]
-        if not backend.uses_threads:
-            engine = self._shipped(backend.client) if hasattr(backend, "client") else self._engine
-            parallel = joblib.Parallel(self._n_jobs, return_as="generator")
-            return parallel(joblib.delayed(task)(engine) for task in tasks)
+        if not getattr(backend, "uses_threads", False):
+            return self._on_backend(backend, tasks)
         if self._n_threads == 1 or count == 1:
             return (task(self._engine) for task in tasks)
         return self._in_threads(iter(tasks), count)
@@ -52,12 +50,13 @@ class Runner:
             for future in waiting:
                 future.cancel()
 
-    def _shipped(self, client: Any) -> Any:
-        """The engine as a Dask future: each worker fetches it once, and it outlives any of them."""
-        if self._on_cluster is None or self._on_cluster.client is not client:
-            self._on_cluster = client.submit(_same, self._engine, pure=False)
-        return self._on_cluster
+    def _on_backend(self, backend: Any, tasks: Iterable[Callable[[Engine], T]]) -> Iterator[T]:
+        parallel = joblib.Parallel(self._n_jobs, return_as="generator")
+        # With one job, joblib runs the tasks in this process.
+        if not hasattr(backend, "client") or backend.effective_n_jobs(self._n_jobs) == 1:
+            return parallel(joblib.delayed(task)(self._engine) for task in tasks)
+        if self._on_cluster is None or self._on_cluster.client is not backend.client:
+            from sens_widgets.sweep.cluster import OnCluster
 
-
-def _same(engine: Engine) -> Engine:
-    return engine
+            self._on_cluster = OnCluster(backend.client, self._engine)
+        return parallel(joblib.delayed(self._on_cluster.with_engine(task))() for task in tasks)

@@ -1,8 +1,6 @@
 """A table's rows as the tree engine keeps them: encoded and routed, as far as memory allows."""
 
-import threading
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,27 +8,12 @@ import pandas as pd
 from sens_widgets.models.trees.ensemble import Encoder
 from sens_widgets.sweep.engine import Rows
 from sens_widgets.sweep.kernels.sweeps import Routed
+from sens_widgets.sweep.once import Once
 
 _ENCODED_BYTES = 150e6  # past this the rows are encoded again for each sweep
 _ROUTED_BYTES = 120e6  # the rows past this are routed again for each sweep
 _CELLS_AT_ONCE = 2**21
-
-
-class Batch:
-    """Rows that are routed together, by the first thread that needs them."""
-
-    def __init__(self, matrix: np.ndarray) -> None:
-        self.matrix, self._lock = matrix, threading.Lock()
-        self._routed: Routed | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Batch, (self.matrix,)
-
-    def routed(self, route: Callable[[np.ndarray], Routed]) -> Routed:
-        with self._lock:
-            if self._routed is None:
-                self._routed = route(self.matrix)
-            return self._routed
+Batch = Once[np.ndarray, Routed]  # rows that are routed together
 
 
 class Block(NamedTuple):
@@ -39,7 +22,7 @@ class Block(NamedTuple):
 
 
 def block_of(matrix: np.ndarray) -> Block:
-    return Block(Batch(matrix), range(len(matrix)))
+    return Block(Once(matrix), range(len(matrix)))
 
 
 class StoredRows:
@@ -66,7 +49,7 @@ class StoredRows:
         number, first = divmod(rows.start, self.size)
         batch = self._kept.get(number) or self._latest.get(number)
         if batch is None:
-            batch = Batch(self._encoded(slice(number * self.size, (number + 1) * self.size)))
+            batch = Once(self._encoded(slice(number * self.size, (number + 1) * self.size)))
             if number < self._n_kept:
                 self._kept[number] = batch
             else:

@@ -10,12 +10,14 @@ import numpy as np
 
 from sens_widgets.models.outputs import Outputs
 from sens_widgets.sweep.engine import Engine, Request, Rows, RowStore
+from sens_widgets.sweep.once import Once
 from sens_widgets.sweep.progress import tracked
 from sens_widgets.sweep.runner import Runner
 from sens_widgets.table.grids import Grid
 from sens_widgets.table.table import Table
 
 MAX_ROW_PREDICTIONS = 250_000  # grid points x outputs for one row
+Plan = Once[Request, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +80,13 @@ class Sweeper:
 
     def _tasks(self, jobs: Sequence[Job], cut: list[list[Rows]]) -> Iterator[Callable[..., Any]]:
         for job, blocks in zip(jobs, cut, strict=True):
-            plans = [self.engine.plan(request) for request in job.requests]
+            plans: list[Plan] = [Once(request) for request in job.requests]
             for rows in blocks:
                 per_row = [values[rows] for values in job.per_row]
                 yield partial(_reduce_block, plans, self._store.take(rows), job.reduce, per_row)
 
 
 def _reduce_block(
-    plans: list[Any], rows: Any, reduce: Callable[..., Any], per_row: list[Any], engine: Engine
+    plans: list[Plan], rows: Any, reduce: Callable[..., Any], per_row: list[Any], engine: Engine
 ) -> Any:
-    return reduce(*(engine.sweep(plan, rows) for plan in plans), *per_row)
+    return reduce(*(engine.sweep(plan.get(engine.plan), rows) for plan in plans), *per_row)

@@ -92,11 +92,11 @@ class TreeEngine:
 
     def sweep(self, plan: _Plan, block: Block) -> Curves:
         if plan.given:
-            matrix = block.batch.matrix[block.rows]
+            matrix = block.batch.source[block.rows]
             for columns, values in plan.given:
                 matrix[:, columns] = values
             block = block_of(matrix)
-        routed = block.batch.routed(self._route)
+        routed = block.batch.get(self._route)
         values = raw_curves(self.packed, plan.reach, routed, block.rows, *plan.shape)
         if self._link is not None:
             values = np.ascontiguousarray(self._link(values), float)

@@ -16,17 +16,13 @@ NONE = np.uint32(2**32 - 1)
 
 # A *fork* is a split on a swept column. What a sweep asks about a split stands in one record, and
 # the records are sorted by column, so that a sweep reads them in order.
-FORK = np.dtype(
-    [
-        ("threshold", float),
-        ("split", np.uint32),
-        ("column", np.uint32),
-        ("middle", np.uint32),  # the end of the left subtree
-        ("end", np.uint32),  # the end of the split's own subtree
-        ("tree", np.uint32),
-        ("first_leaf", np.uint32),
-    ]
-)
+# MIDDLE is the end of its left subtree and END of its own; the last two fields hold its threshold.
+SPLIT, COLUMN, MIDDLE, END, TREE, FIRST_LEAF = (word(field) for field in range(6))
+FORK_FIELDS = word(8)
+
+
+def thresholds_of(forks: np.ndarray) -> np.ndarray:
+    return forks.view(float)[:, -1]
 
 
 class Forest(NamedTuple):
@@ -67,11 +63,9 @@ class Packed:
         )
         # A narrow type sorts in linear time.
         column = ensemble.column[nodes].astype(np.min_scalar_type(n_columns))
-        forks["column"], forks["threshold"] = (
-            column,
-            _rounded_down(ensemble.threshold[nodes], dtype),
-        )
-        self._forks = forks.take(np.argsort(column, kind="stable"))
+        forks[:, COLUMN] = column
+        thresholds_of(forks)[:] = _rounded_down(ensemble.threshold[nodes], dtype)
+        self._forks = forks.take(np.argsort(column, kind="stable"), axis=0)
         self._starts = np.append(0, np.cumsum(np.bincount(column, minlength=n_columns))).tolist()
         self.categorical = np.zeros(n_columns, bool)
         self.categorical[column[self.rules.category_set >= 0]] = True
@@ -83,12 +77,12 @@ class Packed:
 def _depth_first(ensemble: Ensemble, inner: np.ndarray) -> tuple[Forest, np.ndarray, np.ndarray]:
     """The forest, and each split's record and node. Trees without a split give the last leaves."""
     most = int(np.count_nonzero(inner))
-    slots, forks = np.empty((most, int(SLOT_FIELDS)), np.uint32), np.empty(most, FORK)
+    slots, forks = (np.empty((most, int(size)), np.uint32) for size in (SLOT_FIELDS, FORK_FIELDS))
     nodes, parent = np.empty((2, most), np.uint32)
     leaves, stack = np.empty(len(inner) - most, np.uint32), np.empty((most + 2, 3), np.uint32)
     roots, children = ensemble.roots.astype("i4"), np.array([ensemble.left, ensemble.right], "i4")
     count, n_leaves = _lay_out(roots, children, inner, stack, slots, forks, nodes, parent, leaves)
-    first_leaf = np.append(forks["first_leaf"][:count], np.uint32(n_leaves))
+    first_leaf = np.append(forks[:count, FIRST_LEAF], np.uint32(n_leaves))
     leaves = np.append(leaves[:n_leaves], roots[~inner[roots]])
     value = np.ascontiguousarray(ensemble.value.take(leaves, axis=0), float)
     firsts = np.append(first_leaf[:-1][parent[:count] == NONE], np.arange(n_leaves, len(leaves)))
@@ -135,9 +129,9 @@ def _lay_out(
             height -= 1
             node, slot = stack[height, 0], stack[height, 2]
             nodes[split], parent[split], slots[split, OWN] = node, stack[height, 1], slot
-            fork = forks[split]
-            fork.split, fork.tree, fork.first_leaf = split, tree, n_leaves
-            fork.middle = fork.end = split + 1
+            forks[split, SPLIT], forks[split, TREE] = split, tree
+            forks[split, FIRST_LEAF] = n_leaves
+            forks[split, MIDDLE] = forks[split, END] = split + 1
             for side in range(1, -1, -1):
                 child = children[side, node]
                 if inner[child]:
@@ -152,8 +146,8 @@ def _lay_out(
             split += 1
     for below in range(split - 1, -1, -1):
         if parent[below] != NONE:
-            above = forks[parent[below] >> 1]
-            above.end = max(above.end, forks[below].end)
+            above = parent[below] >> 1
+            forks[above, END] = max(forks[above, END], forks[below, END])
             if parent[below] & 1 == 0:
-                above.middle = forks[below].end
+                forks[above, MIDDLE] = forks[below, END]
     return split, n_leaves

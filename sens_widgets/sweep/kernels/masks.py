@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from sens_widgets.compiling import njit
 
@@ -17,6 +16,7 @@ Pointer = Any  # indexed like a flat array
 _CACHE_LINE = 64
 _MASK = ir.VectorType(ir.IntType(64), int(MASK_WORDS))  # LLVM maps it to the vector unit
 
+intrinsic: Any = extending.intrinsic  # its callers leave out the first argument
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 # Only other kernels call a part, so it is compiled without the wrappers that Python would need.
 part = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)

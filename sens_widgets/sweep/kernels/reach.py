@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as word
 
-from sens_widgets.sweep.kernels.layout import FORK, NONE, Packed, Rules
+from sens_widgets.sweep.kernels.layout import COLUMN, END, MIDDLE, NONE, SPLIT, Packed, Rules
 from sens_widgets.sweep.kernels.masks import ONE, ahead, count_below, kernel, part, pointer
 from sens_widgets.sweep.kernels.sides import code_of
 
 # A box is a range of the target's points and one of pinned values, and the next box of its list.
-START, END, PIN_START, PIN_END, NEXT, BOX_FIELDS = (word(field) for field in range(6))
+START, STOP, PIN_START, PIN_STOP, NEXT, BOX_FIELDS = (word(field) for field in range(6))
 NOWHERE, WHOLE = word(0), word(1)  # the empty list, and the box of all points and pins
 # A fork leads to a list of boxes on each side, and to the first fork past its subtree.
 BOXES, PAST, LEAD_FIELDS = word(0), word(2), word(3)
@@ -70,37 +70,37 @@ def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Re
 
 
 def _forks_on(packed: Packed, columns: Iterable[int]) -> np.ndarray:
-    each = [packed.forks_on(column) for column in columns] or [np.empty(0, FORK)]
+    each = [packed.forks_on(column) for column in columns] or [packed.roots[:0]]
     forks = _joined(each)
-    return forks if len(each) == 1 else forks.take(forks["split"].argsort(kind="stable"))
+    return forks if len(each) == 1 else forks.take(forks[:, SPLIT].argsort(kind="stable"), axis=0)
 
 
 def _joined(forks: list[np.ndarray]) -> np.ndarray:
-    # numpy would copy records field by field.
-    return forks[0] if len(forks) == 1 else np.frombuffer(bytearray().join(forks), FORK)
+    return forks[0] if len(forks) == 1 else np.concatenate(forks)
 
 
 @kernel
 def _fill(rules: Rules, grids: _Grids, above: np.ndarray, reach: Reach) -> bool:
     """False if `reach.boxes` is too short. `above` holds the forks over the current one."""
     forks, leads, boxes = reach.forks, pointer(reach.leads), pointer(reach.boxes)
+    thresholds = reach.forks.view(np.float64)
     n_points, n_boxes = word(grids.values.shape[1]), WHOLE + ONE
     for sweep in range(len(reach.starts) - 1):
         last, height = word(reach.starts[sweep + 1]), word(0)
         for index in range(word(reach.starts[sweep]), last + ONE):
-            split, outer = word(forks[index].split if index < last else NONE), WHOLE
+            split, outer = word(forks[index, SPLIT] if index < last else NONE), WHOLE
             while height:
                 over = word(above[height - ONE])
                 lead = ahead(leads, over * LEAD_FIELDS)
-                if split < forks[over].end:
-                    outer = word(lead[BOXES + word(split >= forks[over].middle)])
+                if split < forks[over, END]:
+                    outer = word(lead[BOXES + word(split >= forks[over, MIDDLE])])
                     break
                 lead[PAST], height = index, height - ONE
             if index == last:
                 break
             above[height], height = index, height + ONE
-            lead, threshold = ahead(leads, index * LEAD_FIELDS), forks[index].threshold
-            line = word(grids.line[forks[index].column])
+            lead, threshold = ahead(leads, index * LEAD_FIELDS), thresholds[index, -1]
+            line = word(grids.line[forks[index, COLUMN]])
             points = ahead(pointer(grids.values), line * n_points)
             axis = PIN_START * word(line >= grids.first_pinned)
             cut = count_below(points, n_points, threshold, True)

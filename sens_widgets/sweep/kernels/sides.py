@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as word
 
-from sens_widgets.sweep.kernels.layout import Packed, Rules
+from sens_widgets.sweep.kernels.layout import SPLIT, Packed, Rules, thresholds_of
 from sens_widgets.sweep.kernels.masks import (
     MASK_ROWS,
     MASK_WORDS,
@@ -44,9 +44,10 @@ def list_questions(packed: Packed) -> Questions:
     rules, asked = packed.rules, np.zeros(len(packed.forest.slots), np.uint32)
     thresholds, on_categories, count = [], [], 0
     for column in range(packed.n_columns):
-        splits = packed.forks_on(column)["split"].astype(np.intp)
+        forks = packed.forks_on(column)
+        splits = forks[:, SPLIT].astype(np.intp)
         on_sets = rules.category_set[splits] >= 0
-        own, places = np.unique(packed.forks_on(column)["threshold"][~on_sets], return_inverse=True)
+        own, places = np.unique(thresholds_of(forks)[~on_sets], return_inverse=True)
         asked[splits[~on_sets]] = 2 * (count + places)
         thresholds.append(own)
         on_categories.append(splits[on_sets])
@@ -97,7 +98,7 @@ def _by_thresholds(
     places: np.ndarray,
     missing: np.ndarray,
     sides: Sides,
-) -> int:
+) -> word:
     masks, used, n_rows = pointer(sides.masks), ONE, word(cells.shape[1])
     for place in range(MASK_WORDS):
         masks[place] = 0
@@ -139,7 +140,7 @@ def _by_thresholds(
                 missing[place] = 0
     for split in range(len(sides.left)):
         sides.left[split] = answers[questions.asked[split]]
-    return np.int64(used)
+    return used
 
 
 @kernel

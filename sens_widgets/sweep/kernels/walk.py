@@ -1,7 +1,7 @@
-"""Pass masks of rows down the subtrees below the swept splits, and add up the leaves they reach.
+"""Pass masks of rows down the subtrees below the swept splits.
 
-At a fixed split the rows divide and the grid points stay together; at a swept one it is the other
-way round. Masks that have run empty are passed on like any other, which is cheaper than a branch.
+At a fixed split the rows divide and the grid points stay together; at a fork it is the other way
+round. Masks that have run empty are passed on like any other, which is cheaper than a branch.
 """
 
 from typing import NamedTuple
@@ -9,40 +9,40 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as word
 
-from sens_widgets.sweep.kernels.layout import LEFT, NONE, OWN, RIGHT, RING, SLOT_FIELDS, Forest
+from sens_widgets.sweep.kernels.layout import (
+    END,
+    FIRST_LEAF,
+    FORK_FIELDS,
+    LEFT,
+    NONE,
+    OWN,
+    RIGHT,
+    RING,
+    SLOT_FIELDS,
+    SPLIT,
+    TREE,
+    Forest,
+)
+from sens_widgets.sweep.kernels.leaves import Slots, Tally, add_leaves
 from sens_widgets.sweep.kernels.masks import (
     MASK_WORDS,
     ONE,
     Pointer,
     ahead,
     filled_words,
-    first_bit,
     intersect,
     kernel,
     part,
     pointer,
     prefetch,
 )
-from sens_widgets.sweep.kernels.reach import (
-    BOX_FIELDS,
-    BOXES,
-    END,
-    LEAD_FIELDS,
-    NEXT,
-    NOWHERE,
-    PAST,
-    PIN_END,
-    PIN_START,
-    START,
-    WHOLE,
-    Reach,
-)
+from sens_widgets.sweep.kernels.reach import BOXES, LEAD_FIELDS, NOWHERE, PAST, WHOLE, Reach
 from sens_widgets.sweep.kernels.sides import NO_ROWS, Sides
 
 _STRETCH = word(RING // 2)  # the most splits whose leaves the ring is sure to hold
 _WORTH_SKIPPING = word(8)  # splits in a subtree that no row reaches
 _AHEAD = word(8)  # splits whose masks are fetched before they are needed
-_ZERO = word(0)
+_PLAIN, _NEGATED = word(0), ONE
 
 
 class Sums(NamedTuple):
@@ -59,173 +59,127 @@ class Sums(NamedTuple):
     own: np.ndarray  # (trees or 1, width, rows of the block): what a leaf counts from
 
 
-class _Target(NamedTuple):
-    cells: Pointer
-    own: Pointer
-    point_stride: word
-    pin_stride: word  # 0 without pins
-    output_stride: word
-    own_stride: word
+class _Trees(NamedTuple):
+    """Pointers into a `Forest`, its `Sides` and a `Reach`."""
+
+    slots: Pointer
+    parent: Pointer
+    first_leaf: Pointer
+    left: Pointer
+    masks: Pointer
+    forks: Pointer
+    leads: Pointer
+    last_split: word
 
 
 @kernel
 def walk(
-    forest: Forest,
-    sides: Sides,
-    reach: Reach,
-    slot_masks: np.ndarray,
-    lists: np.ndarray,
-    sums: Sums,
+    forest: Forest, sides: Sides, reach: Reach, masks: np.ndarray, boxes: np.ndarray, sums: Sums
 ) -> None:
-    """Add each leaf where its boxes start and take it off where they end.
-
-    The last of `slot_masks` must hold the rows to sweep. `lists` has room for each slot's boxes.
-    """
-    masks, answers, left = pointer(slot_masks), pointer(sides.masks), pointer(sides.left)
-    slots, forks, slot_boxes = pointer(forest.slots), reach.forks, pointer(lists)
-    leads, parent, value = pointer(reach.leads), pointer(forest.parent), pointer(forest.value)
-    last_split = word(len(sides.left)) - ONE
-    all_rows, own_rows = word(len(slot_masks) - 1), word(sums.own.shape[2])
-    width = word(forest.value.shape[1])
+    """`masks` and `boxes` have room for each slot. A last mask must hold the rows to sweep."""
+    trees = _Trees(
+        pointer(forest.slots), pointer(forest.parent), pointer(forest.first_leaf),
+        pointer(sides.left), pointer(sides.masks), pointer(reach.forks), pointer(reach.leads),
+        word(len(sides.left) - 1),
+    )  # fmt: skip
+    slots, value = Slots(pointer(masks), pointer(boxes)), pointer(forest.value)
+    width, own_rows = word(forest.value.shape[1]), word(sums.own.shape[2])
+    own_size = width * own_rows * word(len(sums.own) > 1)
     for sweep in range(len(reach.starts) - 1):
         index, last = word(reach.starts[sweep]), word(reach.starts[sweep + 1])
         while index < last:
-            split, end, tree = word(forks[index].split), word(forks[index].end), forks[index].tree
-            past = word(leads[index * LEAD_FIELDS + PAST])
-            soon = forks[min(past + word(2), last - ONE)]
-            prefetch(slots, word(soon.split) * SLOT_FIELDS)
-            prefetch(slots, word(soon.split) * SLOT_FIELDS + word(16))
-            prefetch(left, word(soon.split))
-            prefetch(parent, word(soon.split))
-            prefetch(pointer(forest.first_leaf), word(soon.split))
-            prefetch(value, word(soon.first_leaf) * width)
-            following = word(forks[min(past, last - ONE)].split)
-            for later in range(_AHEAD):
-                prefetch(answers, word(left[min(following + later, last_split)]) * MASK_WORDS)
-            slot, link = word(slots[split * SLOT_FIELDS + OWN]), word(parent[split])
-            intersect(masks, slot, all_rows, answers, NO_ROWS, ONE)
-            while link != NONE:
-                intersect(masks, slot, slot, answers, word(left[link >> ONE]), link & ONE)
-                link = word(parent[link >> ONE])
-            if not filled_words(masks, slot):
-                index = past
-                continue
-            first_cell = sums.first_output[tree] * sums.output_stride + sweep * sums.curve_stride
-            target = _Target(
-                ahead(pointer(sums.cells), word(first_cell - sums.first_row)),
-                ahead(pointer(sums.own), word(tree) * width * own_rows * word(len(sums.own) > 1)),
-                word(sums.n_rows), word(sums.curve_stride * sums.pinned),
-                word(sums.output_stride), own_rows,
-            )  # fmt: skip
-            slot_boxes[slot], next_fork = WHOLE, split
-            if sums.whole_trees:
-                index, next_fork = past, end
-            while split < end:
-                first_leaf, stop = word(forest.first_leaf[split]), min(split + _STRETCH, end)
-                resume = stop
-                while split < stop:
-                    while split < min(next_fork, stop):
-                        place = ahead(slots, split * SLOT_FIELDS)
-                        slot, lower, upper = word(place[OWN]), word(place[LEFT]), word(place[RIGHT])
-                        answer, boxes = word(left[split]), slot_boxes[slot]
-                        prefetch(answers, word(left[min(split + _AHEAD, last_split)]) * MASK_WORDS)
-                        intersect(masks, lower, slot, answers, answer, _ZERO)
-                        intersect(masks, upper, slot, answers, answer, ONE)
-                        slot_boxes[lower] = slot_boxes[upper] = boxes
-                        split += ONE
-                    if split == stop:
-                        break
-                    lead, place = (
-                        ahead(leads, index * LEAD_FIELDS),
-                        ahead(slots, split * SLOT_FIELDS),
-                    )
-                    slot, beyond = word(place[OWN]), word(forks[index].end)
-                    if (beyond - split >= _WORTH_SKIPPING) & (filled_words(masks, slot) == 0):
-                        index, stop, resume = word(lead[PAST]), split, beyond
-                    else:
-                        for side in range(word(2)):
-                            child, boxes = word(place[LEFT + side]), lead[BOXES + side]
-                            intersect(masks, child, slot, answers, NO_ROWS, word(boxes != NOWHERE))
-                            slot_boxes[child] = boxes
-                        index, split = index + ONE, split + ONE
-                    next_fork = word(forks[index].split) if index < past else end
-                _add_leaves(
-                    masks, slot_boxes, first_leaf, word(forest.first_leaf[stop]),
-                    value, width, pointer(reach.boxes), target,
+            fork, past = _fork(trees, index), word(trees.leads[index * LEAD_FIELDS + PAST])
+            _fetch_ahead(trees, past, last - ONE, value, width)
+            if _find_own_rows(trees, slots, word(fork[SPLIT]), word(len(masks) - 1)):
+                first_cell = sums.first_output[fork[TREE]] * sums.output_stride - sums.first_row
+                tally = Tally(
+                    value, width, pointer(reach.boxes),
+                    ahead(pointer(sums.cells), word(first_cell + sweep * sums.curve_stride)),
+                    word(sums.n_rows), word(sums.curve_stride * sums.pinned),
+                    word(sums.output_stride),
+                    ahead(pointer(sums.own), word(fork[TREE]) * own_size), own_rows,
                 )  # fmt: skip
-                split = resume
+                first = past if sums.whole_trees else index
+                _descend(trees, slots, word(fork[SPLIT]), word(fork[END]), first, past, tally)
+            index = past
 
 
 @part
-def _add_leaves(
-    masks: Pointer,
-    slot_boxes: Pointer,
-    first: word,
-    last: word,
-    value: Pointer,
-    width: word,
-    boxes: Pointer,
-    target: _Target,
-) -> None:
-    for group in range(first, last, word(8)):
-        filled = word(0)  # a bit for each word of eight leaves' masks
-        for place in range(word(8)):
-            found = filled_words(masks, (group + place) % word(RING))
-            filled |= found << (place * MASK_WORDS)
-        filled &= ~word(0) >> (MASK_WORDS * (word(8) - min(last - group, word(8))))
-        while filled:
-            bit = first_bit(filled)
-            filled &= filled - ONE
-            leaf, part_of = group + bit // MASK_WORDS, bit % MASK_WORDS
-            slot = leaf % word(RING)
-            rows, box = masks[slot * MASK_WORDS + part_of], word(slot_boxes[slot])
-            cells, own = (
-                ahead(target.cells, word(64) * part_of),
-                ahead(target.own, word(64) * part_of),
-            )
-            if width == ONE:
-                _add_boxes(boxes, box, rows, value[leaf], cells, own, target)
-                continue
-            for output in range(width):
-                _add_boxes(
-                    boxes, box, rows, value[leaf * width + output],
-                    ahead(cells, output * target.output_stride),
-                    ahead(own, output * target.own_stride), target,
-                )  # fmt: skip
+def _fork(trees: _Trees, index: word) -> Pointer:
+    return ahead(trees.forks, index * FORK_FIELDS)
 
 
 @part
-def _add_boxes(
-    boxes: Pointer,
-    box: word,
-    mask: word,
-    value: float,
-    cells: Pointer,
-    own: Pointer,
-    target: _Target,
+def _fetch_ahead(trees: _Trees, following: word, last: word, value: Pointer, width: word) -> None:
+    """Small subtrees lie far apart in memory, so ask early for those that come next."""
+    soon = _fork(trees, min(following + word(2), last))
+    prefetch(trees.slots, word(soon[SPLIT]) * SLOT_FIELDS)
+    prefetch(trees.left, word(soon[SPLIT]))
+    prefetch(trees.parent, word(soon[SPLIT]))
+    prefetch(trees.first_leaf, word(soon[SPLIT]))
+    prefetch(value, word(soon[FIRST_LEAF]) * width)
+    for later in range(_AHEAD):
+        _fetch_mask(trees, word(_fork(trees, min(following, last))[SPLIT]) + later)
+
+
+@part
+def _fetch_mask(trees: _Trees, split: word) -> None:
+    prefetch(trees.masks, word(trees.left[min(split, trees.last_split)]) * MASK_WORDS)
+
+
+@part
+def _find_own_rows(trees: _Trees, slots: Slots, split: word, all_rows: word) -> bool:
+    """Fill the slot of a split that has no fork above it. False if no row gets there."""
+    slot, link = word(trees.slots[split * SLOT_FIELDS + OWN]), word(trees.parent[split])
+    intersect(slots.rows, slot, all_rows, trees.masks, NO_ROWS, _NEGATED)
+    while link != NONE:
+        intersect(slots.rows, slot, slot, trees.masks, word(trees.left[link >> ONE]), link & ONE)
+        link = word(trees.parent[link >> ONE])
+    slots.boxes[slot] = WHOLE
+    return filled_words(slots.rows, slot) != 0
+
+
+@part
+def _descend(
+    trees: _Trees, slots: Slots, split: word, end: word, index: word, past: word, tally: Tally
 ) -> None:
-    while True:
-        fields, rows = ahead(boxes, box * BOX_FIELDS), mask
-        start = ahead(cells, word(fields[START]) * target.point_stride)
-        end = ahead(cells, word(fields[END]) * target.point_stride)
-        if target.pin_stride:
-            first = word(fields[PIN_START]) * target.pin_stride
-            last = word(fields[PIN_END]) * target.pin_stride
-            while rows:
-                row = first_bit(rows)
-                change = value - own[row]
-                start[first + row] += change
-                end[first + row] -= change
-                start[last + row] -= change
-                end[last + row] += change
-                rows &= rows - ONE
-        else:
-            while rows:
-                row = first_bit(rows)
-                change = value - own[row]
-                start[row] += change
-                end[row] -= change
-                rows &= rows - ONE
-        box = word(fields[NEXT])
-        if box == NOWHERE:
-            return
+    """Walk the splits from `split` to `end`, among which are the forks from `index` to `past`."""
+    while split < end:
+        first_leaf, stop = word(trees.first_leaf[split]), min(split + _STRETCH, end)
+        resume = stop
+        while split < stop:
+            plain_until = min(word(_fork(trees, index)[SPLIT]), stop) if index < past else stop
+            while split < plain_until:
+                _divide_rows(trees, slots, split)
+                split += ONE
+            if split == stop:
+                break
+            lead, beyond = ahead(trees.leads, index * LEAD_FIELDS), word(_fork(trees, index)[END])
+            place = ahead(trees.slots, split * SLOT_FIELDS)
+            unreached = filled_words(slots.rows, word(place[OWN])) == 0
+            if unreached & (beyond - split >= _WORTH_SKIPPING):
+                index, stop, resume = word(lead[PAST]), split, beyond
+            else:
+                _divide_points(trees, slots, place, lead)
+                index, split = index + ONE, split + ONE
+        add_leaves(slots, first_leaf, word(trees.first_leaf[stop]), tally)
+        split = resume
+
+
+@part
+def _divide_rows(trees: _Trees, slots: Slots, split: word) -> None:
+    place, left = ahead(trees.slots, split * SLOT_FIELDS), word(trees.left[split])
+    own, lower, upper = word(place[OWN]), word(place[LEFT]), word(place[RIGHT])
+    _fetch_mask(trees, split + _AHEAD)
+    intersect(slots.rows, lower, own, trees.masks, left, _PLAIN)
+    intersect(slots.rows, upper, own, trees.masks, left, _NEGATED)
+    slots.boxes[lower] = slots.boxes[upper] = slots.boxes[own]
+
+
+@part
+def _divide_points(trees: _Trees, slots: Slots, place: Pointer, lead: Pointer) -> None:
+    for side in range(word(2)):
+        child, boxes = word(place[LEFT + side]), lead[BOXES + side]
+        # A side that no point reaches gets no rows, and the other all of them.
+        intersect(slots.rows, child, word(place[OWN]), trees.masks, NO_ROWS, word(boxes != NOWHERE))
+        slots.boxes[child] = boxes

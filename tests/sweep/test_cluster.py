@@ -1,0 +1,104 @@
+"""An analysis spread over a real Dask cluster of two processes."""
+
+import gc
+import os
+import time
+
+import joblib
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.ensemble import RandomForestRegressor
+
+import sens_widgets as sw
+from sens_widgets.sweep.progress import watching
+
+X = pd.DataFrame(np.random.default_rng(0).random((6000, 4)), columns=list("abcd"))
+
+
+@pytest.fixture(scope="module")
+def forest():
+    return RandomForestRegressor(8, max_depth=7, random_state=0).fit(X, X.a * X.b + (X.c > 0.5))
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+def answers(analysis):
+    return [
+        analysis.ranking().total,
+        analysis.influence("a", by="b", n=3, rho=10).values,
+        analysis.sensitivity("c", removal="observational").values,
+        analysis.cliffs().to_frame().jump,
+    ]
+
+
+def tasks_done(client):
+    return client.run(lambda dask_worker: dask_worker.state.executed_count)
+
+
+def engines_held(dask_worker):
+    return sum(name.startswith("sens_widgets") for name in dask_worker.plugins)
+
+
+@pytest.mark.parametrize("engine", ["tree", "batched"])
+def test_the_numbers_are_the_same(client, forest, engine):
+    expected, before = answers(sw.Analysis(forest, X[:1500])), tasks_done(client)
+    with joblib.parallel_config(backend="dask"):
+        found = answers(sw.Analysis(forest, X[:1500], engine=engine))
+    for one, other in zip(found, expected, strict=True):
+        assert_allclose(one, other, rtol=1e-9, atol=1e-12)
+    assert all(count > before[worker] for worker, count in tasks_done(client).items())
+
+
+def test_the_model_travels_once_to_each_worker_and_leaves_with_the_analysis(client, tmp_path):
+    class Heavy:
+        def __reduce__(self):
+            return arrive, ()
+
+        def __call__(self, rows):
+            return rows.a * rows.b
+
+    def arrive():
+        with (tmp_path / str(os.getpid())).open("a") as log:
+            log.write("arrived\n")
+        return lambda rows: rows.a * rows.b
+
+    analysis = sw.Analysis(Heavy(), X)
+    with joblib.parallel_config(backend="dask"):
+        analysis.ranking()
+        total = analysis.sensitivity("a").total
+    assert total == pytest.approx(X.b.mean() * np.ptp(X.a))
+    workers = client.run(os.getpid).values()
+    assert [(tmp_path / str(pid)).read_text() for pid in workers] == ["arrived\n"] * 2
+
+    del analysis
+    gc.collect()
+    for _ in range(600):
+        if not any(client.run(engines_held).values()):
+            break
+        time.sleep(0.05)
+    assert not any(client.run(engines_held).values())
+
+
+def test_a_worker_may_die_midway(client, forest):
+    expected, killed = sw.Analysis(forest, X).ranking(rho=1000), []
+
+    def kill_one(done, total):
+        if done == 3:
+            assert total > 20
+            killed.append(min(pids.values()))
+            psutil.Process(killed[0]).kill()
+
+    analysis, pids = sw.Analysis(forest, X), client.run(os.getpid)
+    with joblib.parallel_config(backend="dask"), watching(kill_one):
+        found = analysis.ranking(rho=1000)
+    assert killed
+    assert_array_equal(found.total, expected.total)
