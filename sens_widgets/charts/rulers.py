@@ -55,7 +55,7 @@ def make_ruler(axis: Axis, places: np.ndarray, *, upright: bool, pad: float = 0.
     low, high = _ends(axis, places[np.isfinite(places)], pad)
     for count in (8, 6, 4, 3, 2):
         ticks, labels = _TICKS[axis.kind](low, high, count)
-        if upright or _fit_across(labels):
+        if upright or _fit_across(labels, np.diff(ticks).min(initial=high - low) / (high - low)):
             break
     kept = [place for place, tick in enumerate(ticks) if not axis.whole or tick.is_integer()]
     return Ruler(axis.label, low, high, tuple(ticks[kept].tolist()), tuple(labels[k] for k in kept))
@@ -88,8 +88,9 @@ def abbreviated(names: Sequence[str], most: int) -> list[str]:
     return [short[name] for name in names]
 
 
-def _fit_across(labels: list[str]) -> bool:
-    return len(labels) * (max(map(len, labels), default=0) + 1) <= _LETTERS_ACROSS
+def _fit_across(labels: list[str], spacing: float) -> bool:
+    """`spacing` is the share of the axis between two ticks."""
+    return max(map(len, labels), default=0) + 1 <= spacing * _LETTERS_ACROSS
 
 
 def _ends(axis: Axis, places: np.ndarray, pad: float) -> tuple[float, float]:
@@ -112,7 +113,7 @@ def _level_ruler(axis: Axis, upright: bool) -> Ruler:
     labels = abbreviated(axis.levels, _LONGEST_LEVEL if upright else 16)[::every]
     # The first level of an upright axis is on top.
     low, high = (count - 0.5, -0.5) if upright else (-0.5, count - 0.5)
-    slanted = not upright and not _fit_across(labels)
+    slanted = not upright and not _fit_across(labels, every / count)
     return Ruler(axis.label, low, high, tuple(map(float, ticks)), tuple(labels), True, slanted)
 
 

@@ -84,3 +84,8 @@ def test_long_names_that_differ_at_the_end_stay_apart():
     first, second = (shortened("a long name " * 9 + end, 26) for end in ("mean", "max"))
     assert len(first) == 26
     assert first != second
+
+
+def test_long_tick_labels_get_room_however_few_they_are():
+    ruler = make_ruler(Axis(""), np.array([0, 9.9e6]), upright=False)
+    assert ruler.labels == ("0", "5,000,000")

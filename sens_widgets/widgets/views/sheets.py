@@ -110,10 +110,13 @@ def _places(cliffs: Sequence[Any], subject: Subject) -> Columns:
 
 def _rules(cliffs: Sequence[Any]) -> list[str]:
     """Whom each cliff hits; nothing, if that is known for none."""
-    rules = [
-        f"hits rows with {c.rule}" if c.rule else "no simple rule for the rows" for c in cliffs
-    ]
-    return rules if any(cliff.rule for cliff in cliffs) else []
+    return list(map(_rule, cliffs)) if any(cliff.rule for cliff in cliffs) else []
+
+
+def _rule(cliff: Any) -> str:
+    if cliff.rule:
+        return f"hits rows with {cliff.rule}"
+    return "hits every row" if cliff.share == 1 else "no simple rule picks out its rows"
 
 
 def _flips(lines: Iterable[Any]) -> Columns:
