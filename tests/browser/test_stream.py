@@ -22,7 +22,7 @@ def test_it_plays_pauses_and_steps(visit, tmp_path):
     stream = sw.StreamAnalysis(HoeffdingTreeClassifier(), removal="both")
 
     def status(state, least):
-        found = re.search(rf"([\d,]+) rows · {state}", screen.text(".sw-status"))
+        found = re.search(rf"([\d,]+) of 20,000 rows · {state}", screen.text(".sw-status"))
         count = int(found[1].replace(",", "")) if found else -1
         assert count >= least
         assert state == "playing" or not screen.page.locator(".sw-busy").count()

@@ -92,6 +92,18 @@ def test_routing_makes_no_impossible_rows():
     assert values(explained(wild_where_impossible, X, routing="paper", **options)).abs().max() > 1
 
 
+def test_routing_holds_beside_noise_and_a_category_after_a_drift():
+    X = tied(14_000).join(normal(14_000, "de"))
+    X.loc[:3_000, "b"] = X["b"][::-1].to_numpy()[:3_001]  # at first, b is not tied to a
+    X["kind"] = np.where(X["c"] > 0.5, "high", "low")
+    found = values(
+        explained(wild_where_impossible, X, method="sage", removal="observational", alpha=0.002)
+    )
+    np.testing.assert_allclose(found[["a", "b", "d", "e"]], [0.077, 0.075, 0, 0], atol=0.03)
+    assert found["c"] + found["kind"] == pytest.approx(0.204, abs=0.03)
+    assert found["c"] > found["kind"] > 0.03
+
+
 @pytest.mark.parametrize("loss", ["brier", "log", "zero_one"])
 def test_isage_sums_to_the_gain_over_the_mean_prediction_at_every_moment(loss):
     rows, model, alpha = list(sw.datasets.gaussian_stream(300)), HoeffdingTreeClassifier(), 0.01

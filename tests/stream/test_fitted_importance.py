@@ -114,6 +114,15 @@ def test_two_blocks_are_predicted_at_once():
     assert len(set(met)) == 2
 
 
+def test_worker_processes_give_the_same_numbers():
+    X = tied(500)
+    model = LogisticRegression().fit(X, X["a"] > 0.5)
+    here = values(sw.Analysis(model, X, X["a"] > 0.5), removal="observational")
+    with joblib.parallel_config(backend="loky"):
+        there = values(sw.Analysis(model, X, X["a"] > 0.5, n_jobs=2), removal="observational")
+    np.testing.assert_allclose(there, here, rtol=1e-12)
+
+
 def test_it_reports_progress_and_survives_ctrl_c():
     X, reports = normal(3000), []
     analysis = analysis_of(linear, X)
