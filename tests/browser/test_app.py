@@ -92,7 +92,7 @@ def test_serve_shows_the_model_against_an_earlier_one(command, tmp_path):
 
 def test_the_stream_demo_plays_until_it_is_paused(command):
     screen = command("demo", "stream")
-    screen.page.get_by_text(re.compile(r"\d{3} rows · playing")).wait_for()
+    screen.page.get_by_text(re.compile(r"\d{3} of 20,000 rows · playing")).wait_for()
     screen.page.get_by_role("button", name="Pause").click()
     shows(screen, "rows · paused")
     shows(screen, "Where observational removal puts commission")
