@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -60,10 +59,8 @@ def plateau_jobs(
             whole[plateaus.starts] = plateaus
         else:
             yield from (_job([plateaus.part(some)], own, rows) for rows, some in pieces)
-    # A group is padded to its longest grid, so like lengths go together.
-    for _, grids in groupby(sorted(whole, key=len), lambda grid: len(grid).bit_length()):
-        for group in sweeper.together(list(grids)):
-            yield _job([whole[grid] for grid in group], own)
+    for group in sweeper.together(list(whole)):
+        yield _job([whole[grid] for grid in group], own)
 
 
 def _neighbourhoods(plateaus: Plateaus, size: int) -> Iterator[tuple[np.ndarray, slice]]:
