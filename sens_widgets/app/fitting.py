@@ -23,6 +23,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import check_array
 
 from sens_widgets.app.subject import Subject
+from sens_widgets.models.threads import KEPT_FILTERS
 from sens_widgets.table.columns import Column, Kind
 from sens_widgets.table.table import make_table
 
@@ -82,8 +83,9 @@ def fit(X: pd.DataFrame, y: pd.Series, family: str = FOREST) -> Subject:
     X = _finite(X[list(columns)])
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=0)
     model = _behind_encoding(FAMILIES[family](classes, len(X_train)), X, columns)
-    model.fit(X_train, y_train)
-    quality = f"{'accuracy' if classes else 'R²'} {model.score(X_test, y_test):.2f}"
+    with KEPT_FILTERS:  # a forest's threads can lose them, and then warn for every tree
+        score = model.fit(X_train, y_train).score(X_test, y_test)
+    quality = f"{'accuracy' if classes else 'R²'} {score:.2f}"
     notes.append(
         f"{family} for {y.name!r}, fitted on {len(X_train):,} rows; "
         f"the other {len(X_test):,} are analysed ({quality})."

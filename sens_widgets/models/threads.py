@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 from sens_widgets.models.warning_filters import KeptFilters
 
 _SETTING_BLAS = threading.Lock()
-_KEPT_FILTERS = KeptFilters()
+KEPT_FILTERS = KeptFilters()
 
 
 @lru_cache(maxsize=1)
@@ -24,7 +24,7 @@ def _pools(n_modules: int) -> ThreadpoolController:
 def one_native_thread() -> Iterator[None]:
     """BLAS and OpenMP get one thread, and the warning filters survive the model's changes."""
     pools = _pools(len(sys.modules))
-    with _KEPT_FILTERS, ExitStack() as undo:
+    with KEPT_FILTERS, ExitStack() as undo:
         # BLAS has one setting for the whole process. If two threads changed it, the second could
         # restore the first one's limit for good. So has OpenMP, on Windows only.
         if _SETTING_BLAS.acquire(blocking=False):
