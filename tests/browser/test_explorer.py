@@ -8,7 +8,8 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 import sens_widgets as sw
-from tests.browser.driving import jupyterlab, voila, write_notebook
+from sens_widgets.app.fitting import fit
+from tests.browser.driving import jupyterlab, serving, voila, write_notebook
 from tests.widgets.subjects import HOSTILE, VIEWS, rows, stepped
 
 FIRST, SECOND, THIRD = HOSTILE
@@ -140,3 +141,20 @@ def test_jupyterlab_draws_the_librarys_values(visit, analysis, tmp_path):
         screen.execute("explorer.close()")
         screen.page.locator(".sw-page").wait_for(state="detached")
         screen.page.close()  # before its server goes
+
+
+def test_each_slider_of_the_demo_draws_the_librarys_values(visit, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_TOKEN", "test")
+    demo = fit(*sw.datasets.load("diabetes")).analysis
+    first, second, third = demo.ranking().features[:3]
+    with serving(["-m", "sens_widgets", "demo", "--no-browser"], tmp_path) as served:
+        screen = visit(f"{served}/?token=test")
+        screen.shows(f"Sensitivity to {first}")
+        screen.step(".sw-control-rho")
+        screen.shows_steps("diagram", demo.sensitivity(first, rho=120).values)
+        screen.step(".sw-control-feature")
+        screen.shows_steps("diagram", demo.sensitivity(second, rho=120).values)
+        screen.open_tab("Dependency")
+        screen.step(".sw-control-by")
+        screen.shows_line("distance", demo.influence(second, by=third, rho=120).distance)
+        screen.page.close()
