@@ -1,0 +1,107 @@
+"""Time and memory as the rows and features grow, and what a first use waits for.
+
+Each case runs in a process of its own, so that its memory is its own.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import psutil
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import Ridge
+
+import sens_widgets as sw
+from benchmarks.timing import duration, print_table, seconds
+
+MODELS = {
+    "forest": RandomForestRegressor(30, min_samples_leaf=5, max_features=0.3, n_jobs=-1),
+    "boosted": HistGradientBoostingRegressor(max_iter=50),
+    "ridge": Ridge(),
+}
+CASES = [
+    ("forest", 100_000, 10),
+    ("forest", 1_000_000, 10),
+    ("boosted", 100_000, 10),
+    ("boosted", 1_000_000, 10),
+    ("ridge", 100_000, 4),
+    ("ridge", 1_000_000, 4),
+    ("forest", 2000, 2000),
+]
+_TIMED = "import time; {}; started = time.perf_counter(); {}; print(time.perf_counter() - started)"
+
+
+def _growth(work: Callable[[], Any]) -> float:
+    """The most bytes that the process holds during `work`, beyond what it held before."""
+    process, done = psutil.Process(), threading.Event()
+    seen = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(0.01):
+            seen.append(process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    work()
+    done.set()
+    return max(seen) - seen[0]
+
+
+def _line(name: str, n_rows: int, n_features: int) -> list[str]:
+    X = pd.DataFrame(np.random.default_rng(0).random((n_rows, n_features)))
+    model = MODELS[name].fit(X[:2000], (X[0] * X[1] + (X[2] > 0.5))[:2000])
+    sw.Analysis(model, X[:10]).influence(0, by=1)  # loads the kernels
+    times = []
+
+    def work() -> None:
+        made: list[sw.Analysis] = []
+        times.append(seconds(lambda: made.append(sw.Analysis(model, X))))
+        times.append(seconds(lambda: made[0].sensitivity(0)))
+        times.append(seconds(made[0].ranking))
+        times.append(seconds(lambda: made[0].influence(0, by=1, n=3)))
+
+    grown = _growth(work)
+    return [f"{name}, {n_rows:,} × {n_features:,}", *map(duration, times), f"{grown / 1e6:.0f} MB"]
+
+
+def _apart(case: tuple[str, int, int]) -> list[str]:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_line, *case).result()
+
+
+def _fresh(before: str, timed: str, cache: str) -> str:
+    command = [sys.executable, "-c", _TIMED.format(before, timed)]
+    output = subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+    return duration(float(output))
+
+
+def _first_use() -> list[list[str]]:
+    imports = "import pandas, sklearn.ensemble"
+    fitted = (
+        f"{imports}; import sens_widgets as sw; X, y = sw.datasets.load('diabetes'); "
+        "model = sklearn.ensemble.RandomForestRegressor().fit(X, y)"
+    )
+    use = "a = sw.Analysis(model, X); a.ranking(); a.influence('age', by='sex')"
+    with TemporaryDirectory() as cache:
+        return [
+            ["`import sens_widgets`", _fresh(imports, "import sens_widgets", cache)],
+            ["First ranking and influence, compiling", _fresh(fitted, use, cache)],
+            ["The same in a later process", _fresh(fitted, use, cache)],
+        ]
+
+
+def main() -> None:
+    print_table("First use, after pandas and scikit-learn", ["Step", "Time"], _first_use())
+    header = ["Rows × features", "Analysis", "Diagram", "Ranking", "Influence, n = 3", "Memory"]
+    print_table("Scale (limit: 500 MB beyond the data and the model)", header, map(_apart, CASES))
+
+
+if __name__ == "__main__":
+    main()
