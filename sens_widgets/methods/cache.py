@@ -4,7 +4,6 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -30,7 +29,7 @@ class Cache:
                 self._entries.move_to_end(key)
                 return self._entries[key][0]
         value = compute()
-        size = _size(value) + _size(key)
+        size = _size((key, value))
         with self._lock:
             if size <= self.limit and key not in self._entries:
                 self._entries[key] = value, size
@@ -46,12 +45,18 @@ class Cache:
 
 
 def _size(value: Any) -> int:
-    if isinstance(value, np.ndarray):
-        return 128 + value.nbytes
-    if isinstance(value, tuple):
-        return 64 + sum(map(_size, value))
-    if isinstance(value, pd.DataFrame):
-        return int(value.memory_usage(deep=True).sum())
-    if is_dataclass(value) and not isinstance(value, Column):  # columns belong to the table
-        return 256 + sum(map(_size, vars(value).values()))
-    return sys.getsizeof(value)
+    size, parts = 0, [value]
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            size += 128 + part.nbytes
+        elif isinstance(part, tuple):
+            size += 64
+            parts += part
+        elif isinstance(part, pd.DataFrame):
+            size += int(part.memory_usage(deep=True).sum())
+        elif hasattr(part, "__dataclass_fields__") and not isinstance(part, Column):
+            size += 256  # but not for a column, which belongs to the table
+            parts += vars(part).values()
+        else:
+            size += sys.getsizeof(part)
+    return size

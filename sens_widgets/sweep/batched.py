@@ -37,6 +37,7 @@ _BLOCK_SECONDS = 0.25  # a block is the unit of progress and of cancellation
 @dataclass(frozen=True, eq=False)
 class _Frame:
     frame: pd.DataFrame
+    order = None
 
     def take(self, rows: Rows) -> pd.DataFrame:
         return self.frame.iloc[rows]

@@ -48,8 +48,12 @@ class Crossings(NamedTuple):
 
 
 class RowStore(Protocol):
+    @property
+    def order(self) -> np.ndarray | None:
+        """The positions of the rows in the order that sweeps fastest, if not the table's."""
+
     def take(self, rows: Rows) -> Any:
-        """Some of the rows, in the form that the engine sweeps."""
+        """The rows at some positions, or a slice of `order`, in the form that the engine sweeps."""
 
 
 class Engine(Protocol):

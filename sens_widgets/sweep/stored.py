@@ -7,6 +7,7 @@ import pandas as pd
 
 from sens_widgets.models.trees.ensemble import Encoder
 from sens_widgets.sweep.engine import Rows
+from sens_widgets.sweep.kernels.layout import COLUMN, END, MIDDLE, Packed, thresholds_of
 from sens_widgets.sweep.kernels.sweeps import Routed
 from sens_widgets.sweep.once import Once
 
@@ -27,7 +28,7 @@ def block_of(matrix: np.ndarray) -> Block:
 
 class StoredRows:
     def __init__(
-        self, encoder: Encoder, frame: pd.DataFrame, n_columns: int, size: int, batch_bytes: int
+        self, encoder: Encoder, packed: Packed, frame: pd.DataFrame, size: int, batch_bytes: int
     ) -> None:
         """A batch has `size` rows, and takes at most `batch_bytes` once routed."""
         self._encoder, self._frame, self.size = encoder, frame, size
@@ -35,13 +36,16 @@ class StoredRows:
         self.keeps_all = self._n_kept * size >= len(frame)
         self._kept: dict[int, Batch] = {}
         self._latest: dict[int, Batch] = {}
-        self._matrix = None
+        self._matrix, n_columns = None, packed.n_columns
+        self.order: np.ndarray | None = None
         if len(frame) * n_columns * encoder.dtype.itemsize <= _ENCODED_BYTES:
             matrix = np.empty((len(frame), n_columns), encoder.dtype)
             step = max(_CELLS_AT_ONCE // n_columns, 1)
             for first in range(0, len(frame), step):
                 matrix[first : first + step] = self._encoded(slice(first, first + step))
             self._matrix = matrix
+            if len(frame) > size:
+                self.order = _alike_together(packed.first_tree, matrix)
 
     def take(self, rows: Rows) -> Block:
         if not isinstance(rows, slice):
@@ -49,7 +53,8 @@ class StoredRows:
         number, first = divmod(rows.start, self.size)
         batch = self._kept.get(number) or self._latest.get(number)
         if batch is None:
-            batch = Once(self._encoded(slice(number * self.size, (number + 1) * self.size)))
+            span = slice(number * self.size, (number + 1) * self.size)
+            batch = Once(self._encoded(span if self.order is None else self.order[span]))
             if number < self._n_kept:
                 self._kept[number] = batch
             else:
@@ -60,3 +65,16 @@ class StoredRows:
         if self._matrix is None:
             return self._encoder.encode(self._frame.iloc[rows])
         return self._matrix[rows]
+
+
+def _alike_together(tree: np.ndarray, matrix: np.ndarray) -> np.ndarray | None:
+    """The rows by roughly where one tree sends them. A batch of like rows reaches fewer splits."""
+    if not len(tree):
+        return None
+    rows, split = np.arange(len(matrix)), np.zeros(len(matrix), np.intp)
+    here, middle, end = np.arange(len(tree)), tree[:, MIDDLE], tree[:, END]
+    left, right = np.where(middle > here + 1, here + 1, here), np.where(middle < end, middle, here)
+    for _ in range(len(matrix).bit_length()):
+        low = matrix[rows, tree[split, COLUMN]] <= thresholds_of(tree)[split]
+        split = np.where(low, left[split], right[split])
+    return np.argsort(split, kind="stable")

@@ -46,13 +46,13 @@ class Sweeper:
         return self.engine.together(grids, self._store)
 
     def blocks(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Rows, Any]]:
-        """The job's number, the rows and the reduced result of every block, in order."""
+        """The job's number, the rows and the reduced result of every block, job after job."""
         cut = [self._cut(job) for job in jobs]
         count = sum(map(len, cut))
         results = tracked(self.runner.run(self._tasks(jobs, cut), count), count)
         places = ((number, rows) for number, blocks in enumerate(cut) for rows in blocks)
         for result, (number, rows) in zip(results, places, strict=True):
-            yield number, rows, result
+            yield number, self._positions(rows), result
 
     def means(self, jobs: Sequence[Job]) -> list[np.ndarray]:
         """For jobs that reduce a block to an array of sums over its rows: the means over all."""
@@ -64,6 +64,10 @@ class Sweeper:
     @cached_property
     def _store(self) -> RowStore:
         return self.engine.store(self.table.rows)
+
+    def _positions(self, rows: Rows) -> Rows:
+        order = self._store.order
+        return order[rows] if order is not None and isinstance(rows, slice) else rows
 
     def _count(self, job: Job) -> int:
         return self.n_rows if job.rows is None else len(job.rows)
@@ -82,7 +86,7 @@ class Sweeper:
         for job, blocks in zip(jobs, cut, strict=True):
             plans: list[Plan] = [Once(request) for request in job.requests]
             for rows in blocks:
-                per_row = [values[rows] for values in job.per_row]
+                per_row = [values[self._positions(rows)] for values in job.per_row]
                 yield partial(_reduce_block, plans, self._store.take(rows), job.reduce, per_row)
 
 

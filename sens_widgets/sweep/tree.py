@@ -66,7 +66,7 @@ class TreeEngine:
         n_masks += len(self._questions.on_categories)
         routed = self._questions.asked.nbytes + n_masks * MASK_ROWS // 8
         routed += 8 * size * (self._own_leaves + n_columns)
-        return StoredRows(self.encoder, rows, n_columns, size, int(routed))
+        return StoredRows(self.encoder, self.packed, rows, size, int(routed))
 
     def blocks(self, n_rows: int, n_points: int) -> list[slice]:
         batch = self._batch_rows(n_rows)

@@ -49,8 +49,7 @@ class Packed:
         self.first_output = ensemble.first_output.astype(np.int64)
         inner = ensemble.column >= 0
         self.forest, forks, nodes = _depth_first(ensemble, inner)
-        self.n_slots = int(self.forest.slots.max(initial=RING)) + 1
-        self.roots = forks[self.forest.parent == NONE]
+        self.n_slots = int(self.forest.slots.max(initial=RING)) + 8  # eight are read at once
         # A tree that is one leaf adds the same to every row.
         self.constant = np.zeros(len(self.base))
         stumps = self.forest.value[self.forest.first_leaf[-1] :]
@@ -65,6 +64,8 @@ class Packed:
         column = ensemble.column[nodes].astype(np.min_scalar_type(n_columns))
         forks[:, COLUMN] = column
         thresholds_of(forks)[:] = _rounded_down(ensemble.threshold[nodes], dtype)
+        self.roots = forks[self.forest.parent == NONE]
+        self.first_tree = forks[: self.roots[0, END] if len(self.roots) else 0].copy()
         self._forks = forks.take(np.argsort(column, kind="stable"), axis=0)
         self._starts = np.append(0, np.cumsum(np.bincount(column, minlength=n_columns))).tolist()
         self.categorical = np.zeros(n_columns, bool)

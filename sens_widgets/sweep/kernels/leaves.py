@@ -10,7 +10,7 @@ from sens_widgets.sweep.kernels.masks import (
     ONE,
     Pointer,
     ahead,
-    filled_words,
+    filled_in_eight,
     first_bit,
     part,
 )
@@ -23,8 +23,6 @@ from sens_widgets.sweep.kernels.reach import (
     START,
     STOP,
 )
-
-_AT_ONCE = word(64) // MASK_WORDS  # leaves whose filled words one number can list
 
 
 class Slots(NamedTuple):
@@ -50,18 +48,18 @@ class Tally(NamedTuple):
 
 @part
 def add_leaves(slots: Slots, first: word, last: word, tally: Tally) -> None:
-    for group in range(first, last, _AT_ONCE):
-        filled = word(0)
-        for place in range(_AT_ONCE):
-            found = filled_words(slots.rows, (group + place) % word(RING))
-            filled |= found << (place * MASK_WORDS)
-        filled &= ~word(0) >> (MASK_WORDS * (_AT_ONCE - min(last - group, _AT_ONCE)))
+    while first < last:
+        group, first_slot = first, first % word(RING)
+        count = min(last - first, word(RING) - first_slot, word(8))
+        filled = filled_in_eight(slots.rows, first_slot)
+        filled &= ~word(0) >> (MASK_WORDS * (word(8) - count))
+        first += count
         while filled:
             bit = first_bit(filled)
             filled &= filled - ONE
-            leaf, index = group + bit // MASK_WORDS, bit % MASK_WORDS
-            slot, first_row = leaf % word(RING), word(64) * index
-            rows, box = slots.rows[slot * MASK_WORDS + index], word(slots.boxes[slot])
+            leaf, first_row = group + bit // MASK_WORDS, word(64) * (bit % MASK_WORDS)
+            rows = slots.rows[first_slot * MASK_WORDS + bit]
+            box = word(slots.boxes[first_slot + bit // MASK_WORDS])
             cells, own = ahead(tally.cells, first_row), ahead(tally.own, first_row)
             if tally.width == ONE:  # the usual case, which is quicker without a loop
                 _add_boxes(tally, box, rows, tally.value[leaf], cells, own)

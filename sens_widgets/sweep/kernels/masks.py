@@ -25,7 +25,7 @@ part = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True,
 def empty_masks(count: int) -> np.ndarray:
     """Masks that each fill one cache line: a vector that straddles two costs two reads."""
     memory = np.empty((count + 1) * int(MASK_WORDS), np.uint64)
-    first = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    first = -memory.__array_interface__["data"][0] % _CACHE_LINE // memory.itemsize
     return memory[first : first + count * int(MASK_WORDS)].reshape(count, int(MASK_WORDS))
 
 
@@ -88,15 +88,40 @@ def intersect(
 
 
 @intrinsic
-def filled_words(typing: Any, masks: Any, index: Any) -> Any:
-    """A bit for each word of `masks[index]` that holds a row."""
+def divide(typing: Any, masks: Any, source: Any, inside: Any, outside: Any, by: Any) -> Any:
+    """Part `masks[source]` into the rows inside the mask `by`, and those outside it."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        mask = builder.load(_place(builder, args[0], args[1]), align=8)
-        filled = builder.icmp_unsigned("!=", mask, ir.Constant(_MASK, None))
-        return builder.zext(builder.bitcast(filled, ir.IntType(_MASK.count)), ir.IntType(64))
+        rows = builder.load(_place(builder, args[0], args[1]), align=8)
+        held = builder.and_(
+            rows, builder.load(builder.bitcast(args[4], _MASK.as_pointer()), align=8)
+        )
+        builder.store(held, _place(builder, args[0], args[2]), align=8)
+        builder.store(builder.xor(rows, held), _place(builder, args[0], args[3]), align=8)
 
-    return types.uint64(masks, types.uint64), build
+    word = types.uint64
+    return types.void(masks, word, word, word, by), build
+
+
+def _filled(n_words: int) -> Any:
+    @intrinsic
+    def filled(typing: Any, masks: Any, index: Any) -> Any:
+        """A bit for each word, from `masks[index]` on, that holds a row."""
+
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind = ir.VectorType(ir.IntType(64), n_words)
+            place = builder.bitcast(_place(builder, args[0], args[1]), kind.as_pointer())
+            bits = builder.icmp_unsigned(
+                "!=", builder.load(place, align=8), ir.Constant(kind, None)
+            )
+            return builder.zext(builder.bitcast(bits, ir.IntType(n_words)), ir.IntType(64))
+
+        return types.uint64(masks, types.uint64), build
+
+    return filled
+
+
+filled_words, filled_in_eight = _filled(int(MASK_WORDS)), _filled(8 * int(MASK_WORDS))
 
 
 @intrinsic

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64 as word
 
 from sens_widgets.sweep.kernels.layout import COLUMN, END, MIDDLE, NONE, SPLIT, Packed, Rules
-from sens_widgets.sweep.kernels.masks import ONE, ahead, count_below, kernel, part, pointer
+from sens_widgets.sweep.kernels.masks import ONE, Pointer, ahead, count_below, kernel, part, pointer
 from sens_widgets.sweep.kernels.sides import code_of
 
 # A box is a range of the target's points and one of pinned values, and the next box of its list.
@@ -33,10 +33,14 @@ class Moving(NamedTuple):
 
 
 class _Grids(NamedTuple):
-    line: np.ndarray  # of each swept column
+    """A line of values for each swept column."""
+
+    columns: np.ndarray
     values: np.ndarray  # (lines, points)
-    rising: np.ndarray  # whether each split cuts the line once, with the lower part going left
+    categorical: np.ndarray  # of all columns
     first_pinned: int
+    n_points: int
+    n_pins: int
 
 
 def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Reach:
@@ -47,24 +51,27 @@ def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Re
     line = 0
     for made, points in moving:
         values[line : line + len(made), : len(points)] = points.T
-        values[line : line + len(made), len(points) :] = points[-1:].T
+        if len(points) < values.shape[1]:
+            values[line : line + len(made), len(points) :] = points[-1:].T
         line += len(made)
-    rising = (values[:, 1:] >= values[:, :-1]).all(axis=1) & (values[:, 0] == values[:, 0])
-    first_pinned = len(columns) - (0 if pins is None else len(pins.columns))
-    lines = np.empty(packed.n_columns, np.uint32)
-    lines[columns] = range(len(columns))
-    grids = _Grids(lines, values, rising & ~packed.categorical[columns], first_pinned)
-
+    grids = _Grids(
+        np.array(columns, np.intp),
+        values,
+        packed.categorical,
+        len(columns) - (0 if pins is None else len(pins.columns)),
+        max((len(feature.values) for feature in targets), default=1),
+        1 if pins is None else len(pins.values),
+    )
     sweeps = [feature.columns for feature in targets] if len(targets) > 1 else [columns]
     swept = [_forks_on(packed, made) for made in sweeps]
     starts, forks = np.array([0, *accumulate(map(len, swept))]), _joined(swept)
     leads = np.empty((len(forks), int(LEAD_FIELDS)), np.uint32)
-    n_points = max((len(feature.values) for feature in targets), default=1)
     capacity = 2 * len(forks) + values.shape[1] + 4
     while True:
         reach = Reach(forks, leads, starts, np.empty((capacity, int(BOX_FIELDS)), np.uint32))
-        reach.boxes[WHOLE] = 0, n_points, 0, 1 if pins is None else len(pins.values), NOWHERE
-        if _fill(packed.rules, grids, np.empty(packed.n_slots, np.uint32), reach):
+        if _fill(
+            packed.rules, grids, np.empty((2, packed.n_slots + packed.n_columns), "u4"), reach
+        ):
             return reach
         capacity *= 4
 
@@ -80,8 +87,13 @@ def _joined(forks: list[np.ndarray]) -> np.ndarray:
 
 
 @kernel
-def _fill(rules: Rules, grids: _Grids, above: np.ndarray, reach: Reach) -> bool:
-    """False if `reach.boxes` is too short. `above` holds the forks over the current one."""
+def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
+    """False if `reach.boxes` is too short."""
+    above, lines = pointer(spare), ahead(pointer(spare), word(spare.shape[1]))
+    _number_lines(grids, lines)
+    whole = ahead(pointer(reach.boxes), WHOLE * BOX_FIELDS)
+    whole[START] = whole[PIN_START] = whole[NEXT] = 0
+    whole[STOP], whole[PIN_STOP] = grids.n_points, grids.n_pins
     forks, leads, boxes = reach.forks, pointer(reach.leads), pointer(reach.boxes)
     thresholds = reach.forks.view(np.float64)
     n_points, n_boxes = word(grids.values.shape[1]), WHOLE + ONE
@@ -100,7 +112,7 @@ def _fill(rules: Rules, grids: _Grids, above: np.ndarray, reach: Reach) -> bool:
                 break
             above[height], height = index, height + ONE
             lead, threshold = ahead(leads, index * LEAD_FIELDS), thresholds[index, -1]
-            line = word(grids.line[forks[index, COLUMN]])
+            line, rising = word(lines[forks[index, COLUMN]]) >> ONE, lines[forks[index, COLUMN]] & 1
             points = ahead(pointer(grids.values), line * n_points)
             axis = PIN_START * word(line >= grids.first_pinned)
             cut = count_below(points, n_points, threshold, True)
@@ -111,7 +123,7 @@ def _fill(rules: Rules, grids: _Grids, above: np.ndarray, reach: Reach) -> bool:
                 box = ahead(boxes, outer * BOX_FIELDS)
                 start, stop, outer = word(box[axis]), word(box[axis + ONE]), word(box[NEXT])
                 while start < stop:
-                    if grids.rising[line]:
+                    if rising:
                         side = word(start >= cut)
                         end = stop if side else min(cut, stop)
                     else:
@@ -125,6 +137,16 @@ def _fill(rules: Rules, grids: _Grids, above: np.ndarray, reach: Reach) -> bool:
                     part_of[NEXT], lead[BOXES + side] = lead[BOXES + side], n_boxes
                     start, n_boxes = end, n_boxes + ONE
     return True
+
+
+@part
+def _number_lines(grids: _Grids, lines: Pointer) -> None:
+    """Give each swept column twice its line, plus 1 if every split cuts it once, low side left."""
+    for line in range(len(grids.columns)):
+        rising = not grids.categorical[grids.columns[line]]
+        for point in range(grids.values.shape[1]):
+            rising &= grids.values[line, point] >= grids.values[line, max(point - 1, 0)]
+        lines[grids.columns[line]] = 2 * line + rising
 
 
 @part

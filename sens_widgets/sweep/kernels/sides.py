@@ -22,12 +22,14 @@ from sens_widgets.sweep.kernels.masks import (
     pointer,
 )
 
+AHEAD = word(8)  # a walk looks this many splits ahead in `left`
 NO_ROWS = word(0)  # the first mask of `Sides`
 
 
 class Sides(NamedTuple):
     masks: np.ndarray
     left: np.ndarray  # (splits,): each split's place in `masks`
+    reached: np.ndarray  # a bit for each split: whether any row's own path may pass it
 
 
 class Questions(NamedTuple):
@@ -68,7 +70,8 @@ def find_sides(rules: Rules, questions: Questions, matrix: np.ndarray) -> Sides:
     ways = np.minimum(np.diff(questions.starts), len(matrix)) + 1
     sides = Sides(
         empty_masks(1 + ways @ copies + len(questions.on_categories)),
-        np.empty(len(questions.asked), np.uint32),
+        np.zeros(len(questions.asked) + int(AHEAD), np.uint32),
+        np.full(len(questions.asked) // 8 + 1, 255, np.uint8),
     )
     answers = np.zeros(2 * len(questions.thresholds) + 2, np.uint32)
     by_code = np.zeros((rules.category_left.shape[1] + 2, int(MASK_WORDS)), np.uint64)
@@ -138,7 +141,7 @@ def _by_thresholds(
                 table[size * MASK_WORDS + place] = table[place] | missing[place % MASK_WORDS]
             for place in range(MASK_WORDS):
                 missing[place] = 0
-    for split in range(len(sides.left)):
+    for split in range(len(questions.asked)):
         sides.left[split] = answers[questions.asked[split]]
     return used
 

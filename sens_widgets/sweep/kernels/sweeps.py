@@ -30,13 +30,14 @@ def route(packed: Packed, questions: Questions, matrix: np.ndarray) -> Routed:
     boxes = np.array([[0] * 5, [0, size, 0, 1, 0]], np.uint32)
     cells = np.zeros(2 * size * n_rows)
     zeros, lines = np.zeros((1, width, n_rows)), np.arange(n_trees) * width
-    into = Sums(cells, 0, n_rows, n_rows, n_rows, False, True, lines, zeros)
+    passed = np.empty(len(packed.forest.slots), np.uint8)
+    into = Sums(cells, 0, n_rows, n_rows, n_rows, False, passed, lines, zeros)
     _walk(packed, sides, Reach(packed.roots, leads, np.array([0, len(leads)]), boxes), into)
     leaves = cells[: size * n_rows].reshape(n_trees, width, n_rows).copy()
     sums = np.repeat(packed.constant[:, None], n_rows, axis=1)
     for first in np.unique(packed.first_output):
         sums[first : first + width] += leaves[packed.first_output == first].sum(axis=0)
-    return Routed(sides, leaves, sums)
+    return Routed(sides._replace(reached=np.packbits(passed, bitorder="little")), leaves, sums)
 
 
 def raw_curves(
@@ -48,7 +49,7 @@ def raw_curves(
     # What is taken off past a curve's end lands on the next curve's start, and there cancels.
     cells = np.zeros(size + 2 * curve * pinned + 2 * len(rows))
     into = Sums(
-        cells, rows.start, len(rows), curve, n_curves * curve, pinned, False,
+        cells, rows.start, len(rows), curve, n_curves * curve, pinned, np.empty(0, np.uint8),
         packed.first_output, block.leaves,
     )  # fmt: skip
     _walk(packed, block.sides, reach, into)
@@ -61,7 +62,8 @@ def _walk(packed: Packed, sides: Sides, reach: Reach, sums: Sums) -> None:
     masks = empty_masks(packed.n_slots + 1)
     rows = ((1 << sums.n_rows) - 1) << sums.first_row
     masks[-1] = np.frombuffer(rows.to_bytes(MASK_ROWS // 8, "little"), "<u8")
-    walk(packed.forest, sides, reach, masks, np.empty(packed.n_slots, np.uint32), sums)
+    boxes, tops = np.empty(packed.n_slots, np.uint32), np.empty(len(reach.forks), np.uint32)
+    walk(packed.forest, sides, reach, masks, boxes, tops, sums)
 
 
 @kernel

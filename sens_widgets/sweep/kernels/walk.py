@@ -29,6 +29,7 @@ from sens_widgets.sweep.kernels.masks import (
     ONE,
     Pointer,
     ahead,
+    divide,
     filled_words,
     intersect,
     kernel,
@@ -36,13 +37,20 @@ from sens_widgets.sweep.kernels.masks import (
     pointer,
     prefetch,
 )
-from sens_widgets.sweep.kernels.reach import BOXES, LEAD_FIELDS, NOWHERE, PAST, WHOLE, Reach
-from sens_widgets.sweep.kernels.sides import NO_ROWS, Sides
+from sens_widgets.sweep.kernels.reach import (
+    BOX_FIELDS,
+    BOXES,
+    LEAD_FIELDS,
+    NOWHERE,
+    PAST,
+    WHOLE,
+    Reach,
+)
+from sens_widgets.sweep.kernels.sides import AHEAD, NO_ROWS, Sides
 
 _STRETCH = word(RING // 2)  # the most splits whose leaves the ring is sure to hold
 _WORTH_SKIPPING = word(8)  # splits in a subtree that no row reaches
-_AHEAD = word(8)  # splits whose masks are fetched before they are needed
-_PLAIN, _NEGATED = word(0), ONE
+_NEGATED = ONE
 
 
 class Sums(NamedTuple):
@@ -54,7 +62,7 @@ class Sums(NamedTuple):
     curve_stride: int
     output_stride: int
     pinned: bool
-    whole_trees: bool  # if so, the forks are the roots, and only say where to start
+    passed: np.ndarray  # unless empty, the forks only say where to start; this notes the splits
     first_output: np.ndarray  # of each tree
     own: np.ndarray  # (trees or 1, width, rows of the block): what a leaf counts from
 
@@ -69,27 +77,41 @@ class _Trees(NamedTuple):
     masks: Pointer
     forks: Pointer
     leads: Pointer
-    last_split: word
+    boxes: Pointer
+    passed: Pointer
+    whole_trees: bool
 
 
 @kernel
 def walk(
-    forest: Forest, sides: Sides, reach: Reach, masks: np.ndarray, boxes: np.ndarray, sums: Sums
+    forest: Forest,
+    sides: Sides,
+    reach: Reach,
+    masks: np.ndarray,
+    boxes: np.ndarray,
+    tops: np.ndarray,
+    sums: Sums,
 ) -> None:
     """`masks` and `boxes` have room for each slot. A last mask must hold the rows to sweep."""
     trees = _Trees(
         pointer(forest.slots), pointer(forest.parent), pointer(forest.first_leaf),
         pointer(sides.left), pointer(sides.masks), pointer(reach.forks), pointer(reach.leads),
-        word(len(sides.left) - 1),
+        pointer(reach.boxes), pointer(sums.passed), len(sums.passed) > 0,
     )  # fmt: skip
     slots, value = Slots(pointer(masks), pointer(boxes)), pointer(forest.value)
     width, own_rows = word(forest.value.shape[1]), word(sums.own.shape[2])
     own_size = width * own_rows * word(len(sums.own) > 1)
     for sweep in range(len(reach.starts) - 1):
-        index, last = word(reach.starts[sweep]), word(reach.starts[sweep + 1])
-        while index < last:
+        first, last = word(reach.starts[sweep]), word(reach.starts[sweep + 1])
+        n_tops = _list_tops(trees, pointer(sides.reached), first, last, pointer(tops))
+        for top in range(n_tops):
+            index, final = word(tops[top]), n_tops - ONE
             fork, past = _fork(trees, index), word(trees.leads[index * LEAD_FIELDS + PAST])
-            _fetch_ahead(trees, past, last - ONE, value, width)
+            following, soon = (
+                word(tops[min(top + ONE, final)]),
+                word(tops[min(top + word(3), final)]),
+            )
+            _fetch_ahead(trees, _fork(trees, following), _fork(trees, soon), value, width)
             if _find_own_rows(trees, slots, word(fork[SPLIT]), word(len(masks) - 1)):
                 first_cell = sums.first_output[fork[TREE]] * sums.output_stride - sums.first_row
                 tally = Tally(
@@ -99,9 +121,8 @@ def walk(
                     word(sums.output_stride),
                     ahead(pointer(sums.own), word(fork[TREE]) * own_size), own_rows,
                 )  # fmt: skip
-                first = past if sums.whole_trees else index
+                first = past if trees.whole_trees else index
                 _descend(trees, slots, word(fork[SPLIT]), word(fork[END]), first, past, tally)
-            index = past
 
 
 @part
@@ -110,21 +131,33 @@ def _fork(trees: _Trees, index: word) -> Pointer:
 
 
 @part
-def _fetch_ahead(trees: _Trees, following: word, last: word, value: Pointer, width: word) -> None:
+def _list_tops(trees: _Trees, reached: Pointer, index: word, last: word, tops: Pointer) -> word:
+    """The forks that have no fork above them, less those that no row passes."""
+    count = word(0)
+    while index < last:
+        split, tops[count] = word(_fork(trees, index)[SPLIT]), index
+        count += (word(reached[split >> word(3)]) >> (split & word(7))) & ONE
+        index = word(trees.leads[index * LEAD_FIELDS + PAST])
+    return count
+
+
+@part
+def _fetch_ahead(
+    trees: _Trees, following: Pointer, soon: Pointer, value: Pointer, width: word
+) -> None:
     """Small subtrees lie far apart in memory, so ask early for those that come next."""
-    soon = _fork(trees, min(following + word(2), last))
     prefetch(trees.slots, word(soon[SPLIT]) * SLOT_FIELDS)
     prefetch(trees.left, word(soon[SPLIT]))
     prefetch(trees.parent, word(soon[SPLIT]))
     prefetch(trees.first_leaf, word(soon[SPLIT]))
     prefetch(value, word(soon[FIRST_LEAF]) * width)
-    for later in range(_AHEAD):
-        _fetch_mask(trees, word(_fork(trees, min(following, last))[SPLIT]) + later)
+    for later in range(AHEAD):
+        _fetch_mask(trees, word(following[SPLIT]) + later)
 
 
 @part
 def _fetch_mask(trees: _Trees, split: word) -> None:
-    prefetch(trees.masks, word(trees.left[min(split, trees.last_split)]) * MASK_WORDS)
+    prefetch(trees.masks, word(trees.left[split]) * MASK_WORDS)
 
 
 @part
@@ -170,9 +203,10 @@ def _descend(
 def _divide_rows(trees: _Trees, slots: Slots, split: word) -> None:
     place, left = ahead(trees.slots, split * SLOT_FIELDS), word(trees.left[split])
     own, lower, upper = word(place[OWN]), word(place[LEFT]), word(place[RIGHT])
-    _fetch_mask(trees, split + _AHEAD)
-    intersect(slots.rows, lower, own, trees.masks, left, _PLAIN)
-    intersect(slots.rows, upper, own, trees.masks, left, _NEGATED)
+    _fetch_mask(trees, split + AHEAD)
+    if trees.whole_trees:
+        trees.passed[split] = filled_words(slots.rows, own) != 0
+    divide(slots.rows, own, lower, upper, ahead(trees.masks, left * MASK_WORDS))
     slots.boxes[lower] = slots.boxes[upper] = slots.boxes[own]
 
 
@@ -183,3 +217,4 @@ def _divide_points(trees: _Trees, slots: Slots, place: Pointer, lead: Pointer) -
         # A side that no point reaches gets no rows, and the other all of them.
         intersect(slots.rows, child, word(place[OWN]), trees.masks, NO_ROWS, word(boxes != NOWHERE))
         slots.boxes[child] = boxes
+        prefetch(trees.boxes, word(boxes) * BOX_FIELDS)
