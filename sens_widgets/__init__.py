@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sens_widgets.models.adapter import ModelError
     from sens_widgets.report.page import write_report
     from sens_widgets.stream.analysis import StreamAnalysis
+    from sens_widgets.stream.feeding import RowError
     from sens_widgets.widgets.explorer import Explorer, explore
     from sens_widgets.widgets.standalone import InfluenceWidget, SensitivityWidget
     from sens_widgets.widgets.stream import StreamWidget
@@ -20,6 +21,7 @@ __all__ = [
     "Explorer",
     "InfluenceWidget",
     "ModelError",
+    "RowError",
     "SensitivityWidget",
     "StreamAnalysis",
     "StreamWidget",
@@ -35,6 +37,7 @@ _HOMES = {
     "Explorer": "widgets.explorer",
     "InfluenceWidget": "widgets.standalone",
     "ModelError": "models.adapter",
+    "RowError": "stream.feeding",
     "SensitivityWidget": "widgets.standalone",
     "StreamAnalysis": "stream.analysis",
     "StreamWidget": "widgets.stream",

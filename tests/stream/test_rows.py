@@ -9,7 +9,7 @@ from river import linear_model, preprocessing, stats, tree
 from sklearn.linear_model import SGDRegressor
 
 import sens_widgets as sw
-from sens_widgets.stream.feeding import RowError
+from sens_widgets import RowError
 from tests.stream.streams import linear, normal, pairs, values
 
 METHODS = ["pfi", "sage"]
