@@ -44,6 +44,11 @@ def estimator_call(model: Any, layers: Layers, method: str | None) -> Call:
     if _has_many_responses(core, classes):
         return _multilabel_call(model, classes, method)
     labels = tuple(classes.tolist() if isinstance(classes, np.ndarray) else classes)
+    if len(labels) == 1:
+        raise ModelError(
+            f"{type(core).__name__} was fitted on one class, {labels[0]!r}, so nothing can change "
+            "its prediction. Fit it on rows of at least two classes."
+        )
     if is_a(core, "lightgbm.LGBMModel") and callable(core.objective):
         # With a custom objective, predict and predict_proba both return raw scores.
         return Call(partial(model.predict, raw_score=True), Outputs("score", labels), greatest)

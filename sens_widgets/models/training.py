@@ -8,6 +8,7 @@ import numpy as np
 
 from sens_widgets.models.lineage import booster_library, is_a, native_booster
 from sens_widgets.models.matching import dropped_columns, first_reader, fitted_columns
+from sens_widgets.models.traits import FORESTS
 from sens_widgets.models.wrappers import is_passthrough, unwrap
 
 Levels = dict[str, tuple[Any, ...]]
@@ -36,7 +37,8 @@ def training_of(model: Any) -> Training:
         levels = _xgboost_levels(native_booster(reader), names)
     else:
         levels = _encoder_levels([*layers.steps, layers.core], names)
-    read = tuple(name for name in names if name not in dropped_columns(reader))
+    dropped = dropped_columns(reader)
+    read = tuple(name for name in names if name not in dropped)
     # A booster at the end of a pipeline may be handed the columns as they are.
     boosted = booster_library(layers.core) in ("lightgbm", "xgboost")
     return Training(read, len(read), levels, boosted, classes)
@@ -50,8 +52,8 @@ def _encoder_levels(steps: Sequence[Any], names: Sequence[str]) -> Levels:
         return _encoder_levels([inner for _, inner in step.steps], names)
     if is_a(step, "sklearn.TransformedTargetRegressor"):
         return _encoder_levels([step.regressor_], names)
-    if is_a(step, "sklearn.BaseHistGradientBoosting"):
-        return _encoder_levels([step._preprocessor], names)
+    if is_a(step, "sklearn.BaseHistGradientBoosting", *FORESTS):
+        return _encoder_levels([getattr(step, "_preprocessor", None)], names)
     if is_a(step, "sklearn.ColumnTransformer") and step.n_features_in_ == len(names):
         levels: Levels = {}
         for label, inner, _ in step.transformers_:

@@ -1,5 +1,6 @@
 """Helpers that fit the conformance suite's models and say how each predicts by itself."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -126,6 +127,15 @@ def unseen_category(build):
         case = build()
         colour = case.X["colour"].astype(object).replace("grey", "pink").astype("category")
         return case._replace(X=case.X.assign(colour=colour))
+
+    return rebuilt
+
+
+def on_categories(build):
+    def rebuilt():
+        with warnings.catch_warnings():  # a forest's fit warns of the array that it made itself
+            warnings.filterwarnings("ignore", "X does not have valid feature names")
+            return build()
 
     return rebuilt
 

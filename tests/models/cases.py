@@ -36,6 +36,7 @@ from tests.models.builders import (
     native_lightgbm,
     native_xgboost,
     nullable,
+    on_categories,
     other_categories,
     piped,
     prepare,
@@ -162,6 +163,12 @@ OTHERS = {
     "catboost, categories": (fitted(cat(catboost.CatBoostClassifier), lambda: messy().fillna({"shape": "?"}), "words", cat_features=["colour", "shape"]), "CatBoost"),
     "catboost, native": (fitted(catboost.CatBoost({"iterations": 6, "verbose": 0, "allow_writing_files": False}), gappy), "CatBoost"),
 }
+if "categorical_features" in forest().get_params():  # since scikit-learn 1.10
+    NATIVE = {"categorical_features": "from_dtype"}
+    TREES["forest, categories"] = unseen_category(on_categories(fitted(forest().set_params(**NATIVE), categories)))
+    TREES["tree, codes"] = fitted(tree.DecisionTreeClassifier(categorical_features=["count"], max_depth=6), gappy, "yes")
+    TREES["forest classifier, text"] = on_categories(fitted(voters().set_params(categorical_features=["colour", "shape"]), messy, "yes"))
+    OTHERS["extra trees, categories"] = (on_categories(fitted(forest(ensemble.ExtraTreesRegressor).set_params(**NATIVE), categories)), "random splits")
 # fmt: on
 ALL = [*TREES, *OTHERS]
 

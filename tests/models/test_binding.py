@@ -263,3 +263,9 @@ def test_a_river_classifier_keeps_its_probabilities_and_its_ties(model):
     assert list(values[:, 1]) == [model.predict_proba_one(row)["low"] for row in records(X)]
     assert decided(model, X) == [model.predict_one(row) for row in records(X)]
     assert decided(model.predict_one, X) == decided(model, X)
+
+
+@pytest.mark.parametrize("model", [light(LGBMClassifier), RandomForestClassifier(2)])
+def test_a_classifier_of_one_class_is_refused(model):
+    with pytest.raises(ModelError, match="was fitted on one class, 'no'"):
+        predict(model.fit(X, ["no"] * len(X)), X)

@@ -11,8 +11,16 @@ from sens_widgets.models.lineage import stock_class
 from sens_widgets.models.trees.ensemble import Ensemble, NotTrees
 from sens_widgets.models.trees.intake import Intake
 from sens_widgets.models.trees.links import Logistic, softmax
-from sens_widgets.models.trees.parts import Parts, roots_and_offsets
+from sens_widgets.models.trees.parts import (
+    Parts,
+    category_table,
+    codes_in,
+    number_sets,
+    roots_and_offsets,
+)
 from sens_widgets.models.trees.watch import Watch
+
+_BY_SET, _BY_HASH = 1, 2  # a node's split_kind
 
 
 def read_forest(model: Any, watch: Watch) -> Parts:
@@ -24,7 +32,26 @@ def read_forest(model: Any, watch: Watch) -> Parts:
         value = np.ascontiguousarray(value[:, :, -1])  # a regressor's value, or the chance of yes
     value = value.reshape(len(value), -1)
     ensemble = replace(_join(trees, value), divisor=float(len(trees)))
-    return Parts(ensemble, partial(_intake, members[0]))
+    steps = []
+    if getattr(model, "is_categorical_", None) is not None:  # since scikit-learn 1.10
+        ensemble = _with_categories(ensemble, trees, model.is_categorical_)
+        steps = [model._preprocessor]
+    return Parts(ensemble, partial(_intake, members[0]), steps=steps)
+
+
+def _with_categories(ensemble: Ensemble, trees: Sequence[Any], chosen: np.ndarray) -> Ensemble:
+    """The model's own preprocessor puts the `chosen` columns first, and makes unknown codes NaN."""
+    kinds = np.concatenate([tree.split_kind for tree in trees])
+    if (kinds == _BY_HASH).any():
+        raise NotTrees("its random splits on categories are not read")
+    sets = [bits for tree in trees for bits in tree._left_cat_bitset[tree.split_kind == _BY_SET]]
+    places = np.argsort(np.argsort(~chosen, kind="stable"))
+    return replace(
+        ensemble,
+        column=np.where(ensemble.column < 0, -1, places[ensemble.column]).astype(np.int32),
+        category_set=number_sets(kinds == _BY_SET),
+        category_left=category_table([*map(codes_in, sets)]),
+    )
 
 
 def _intake(tree: Any, table: Any) -> Intake:

@@ -1,7 +1,6 @@
 """What each of scikit-learn's column-wise transformers does to its lanes."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -128,7 +127,7 @@ def _splines(step: Any, lanes: Lanes) -> Lanes:
 
 def _function(step: Any, lanes: Lanes) -> Lanes | None:
     function = step.func
-    if function is None or (isinstance(function, partial) and function.func is check_array):
+    if function is None or getattr(function, "func", function) is check_array:  # or its partial
         return lanes
     if isinstance(function, np.ufunc) and function.nin == 1 and not step.kw_args:
         return [lane.opaque(monotone=function in _RISING) for lane in lanes]
