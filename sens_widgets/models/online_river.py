@@ -1,13 +1,16 @@
 """What can be told about a river model through its public interface."""
 
 from collections.abc import Hashable
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sens_widgets.models.lineage import is_a
 
 Row = dict[Hashable, Any]
+_SCALARS = (float, np.generic, Decimal)  # each has a value that does not equal itself
 
 
 def last_step(model: Any) -> Any:
@@ -40,9 +43,11 @@ def imputes(model: Any) -> bool:
 
 def without_gaps(row: Row, for_imputer: bool) -> Row:
     """To river a missing value is an absent key, but its imputers look for None."""
-    known = {name: cell for name, cell in row.items() if not _is_gap(cell)}
+    known = {name: cell for name, cell in row.items() if not is_missing(cell)}
     return dict.fromkeys(row) | known if for_imputer else known
 
 
-def _is_gap(cell: Any) -> bool:
-    return cell is None or cell is pd.NA or cell != cell
+def is_missing(cell: Any) -> bool:
+    if isinstance(cell, _SCALARS):
+        return bool(cell != cell)
+    return cell is None or cell is pd.NA or cell is pd.NaT

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sens_widgets.models.online_dicts import Row
+from sens_widgets.models.online_river import Row, is_missing
 from sens_widgets.removal.mixes import in_dtypes
 from sens_widgets.removal.nodes import LAST_BIN
 
@@ -30,10 +30,6 @@ def as_row(x: Any) -> Row:
         )
     absent, no_time = pd.NA, pd.NaT
     return {name: None if cell is absent or cell is no_time else cell for name, cell in x.items()}
-
-
-def is_missing(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, float | np.floating) and cell != cell)
 
 
 class Schema:
