@@ -20,7 +20,8 @@ import pandas as pd
 import sens_widgets as sw
 from benchmarks.timing import duration, print_table, seconds
 from sens_widgets.app.files.columns import Conventions
-from sens_widgets.app.files.reading import read_cells, typed_table
+from sens_widgets.app.files.reading import read_cells
+from sens_widgets.app.files.tables import typed_table
 from sens_widgets.app.fitting import fit
 
 COMMAND = [sys.executable, "-m", "sens_widgets"]

@@ -3,7 +3,8 @@
 import sys
 
 import sens_widgets as sw
-from sens_widgets.app.fitting import FAMILIES, fit
+from sens_widgets.app.families import FAMILIES
+from sens_widgets.app.fitting import fit
 
 
 def fetch_data() -> None:

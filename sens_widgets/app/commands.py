@@ -94,8 +94,9 @@ def rank(arguments: Namespace) -> None:
 
 def _load(arguments: Namespace) -> "tuple[Subject, Subject | None]":
     """The model and the one to compare with, each shown to predict on the data."""
+    from sens_widgets.app.failures import about
     from sens_widgets.app.files.columns import Conventions
-    from sens_widgets.app.loading import about, load
+    from sens_widgets.app.loading import load
 
     marks = {"point": ".", "comma": ","}
     conventions = Conventions(marks.get(arguments.decimal), arguments.date_order)

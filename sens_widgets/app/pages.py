@@ -7,10 +7,12 @@ import pandas as pd
 
 from sens_widgets import datasets
 from sens_widgets.analysis import Analysis
+from sens_widgets.app.failures import about
+from sens_widgets.app.families import FAMILIES
 from sens_widgets.app.files.columns import Conventions
-from sens_widgets.app.files.reading import read_cells, typed_table
-from sens_widgets.app.fitting import FAMILIES, fit
-from sens_widgets.app.loading import about
+from sens_widgets.app.files.reading import read_cells
+from sens_widgets.app.files.tables import typed_table
+from sens_widgets.app.fitting import fit
 from sens_widgets.widgets.explorer import Explorer
 from sens_widgets.widgets.teaching import Dashboard, Data, TeachingApp, Workshop
 

@@ -83,9 +83,24 @@ def test_a_booster_gets_the_categories_that_it_was_fitted_on(table, rank, librar
     X = table.drop(columns="y").astype({"job title": jobs, "zone": "category"})
     joblib.dump(model.fit(X, table["y"]), "model.joblib")
     expected = sw.Analysis(model, X).ranking().to_frame()["total"]
+    if library == "xgboost" and not hasattr(module.Booster, "get_categories"):  # before 3.1
+        assert main(["rank", "data.csv", "--model", "model.joblib"]) == 1
+        return
     ranking, _ = rank("data.csv", "--model", "model.joblib")
     assert expected["job title"] > 1
     assert ranking["total"].to_dict() == pytest.approx(expected.to_dict())
+
+
+def test_categories_that_a_model_knows_only_by_order_are_not_guessed(table, rank, capsys):
+    xgboost = pytest.importorskip("xgboost")
+    X = table[["job title"]].astype(pd.CategoricalDtype([" None", " Cook", " ?"]))
+    model = xgboost.XGBRegressor(n_estimators=5, enable_categorical=True, feature_types=["c"])
+    joblib.dump(model.fit(X.apply(lambda cells: cells.cat.codes), table["y"]), "model.joblib")
+    assert main(["rank", "data.csv", "--model", "model.joblib"]) == 1
+    assert "categories of 'job title' only by their order" in capsys.readouterr().err
+    X.to_parquet("data.parquet")
+    ranking, _ = rank("data.parquet", "--model", "model.joblib")
+    assert ranking["total"].tolist() == pytest.approx(sw.Analysis(model, X).ranking().total)
 
 
 def test_a_model_without_names_takes_the_columns_in_order(table, rank):

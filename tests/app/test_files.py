@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sens_widgets.app.files.choosing import find_response
 from sens_widgets.app.files.columns import Conventions
-from sens_widgets.app.files.reading import find_response, read_cells, typed_table
+from sens_widgets.app.files.reading import read_cells
+from sens_widgets.app.files.tables import typed_table
 
 CLEAN = """\
 region,opened,price,visits,member
@@ -281,3 +283,8 @@ def test_a_table_past_a_limit_is_refused(monkeypatch, limit, name, message):
     packed = {"gz": gzip.compress(CLEAN.encode()), "parquet": pd.DataFrame(EXPECTED).to_parquet()}
     with pytest.raises(ValueError, match=message):
         read(packed.get(name.split(".")[-1], CLEAN), name)
+
+
+def test_the_first_quoted_cell_may_come_late():
+    frame, _ = read("town,x\n" + "Oslo,1\n" * 500 + '"Paris, TX",2\n')
+    assert frame.iloc[-1].tolist() == ["Paris, TX", 2]

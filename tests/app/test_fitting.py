@@ -4,7 +4,8 @@ import pytest
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestRegressor
 
-from sens_widgets.app.fitting import FAMILIES, fit
+from sens_widgets.app.families import FAMILIES
+from sens_widgets.app.fitting import fit
 
 
 def messy(n=80):

@@ -25,6 +25,7 @@ def split(content: bytes) -> tuple[Rows, str]:
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8 text. Save it as CSV in UTF-8, or as Parquet.") from None
     sample = "".join(lines[:_SAMPLE_LINES])[:_SAMPLE_CHARACTERS]
+    # Only the separator is taken: a sample cannot tell whether a later cell has quotes.
     dialect = Detector().detect(sample, delimiters=",;\t|")
     separator = (dialect and dialect.delimiter) or ","  # a single column has none
     numbers: list[int] = []
