@@ -46,8 +46,7 @@ def main() -> None:
     failed = []
     for name in arguments.names or NAMES:
         python = _peers_python(arguments.peers_env) if name in BESIDE_PEERS else sys.executable
-        quiet = os.environ | {"TQDM_DISABLE": "1"}
-        if subprocess.run([python, "-m", f"benchmarks.{name}"], cwd=ROOT, env=quiet).returncode:
+        if subprocess.run([python, "-m", f"benchmarks.{name}"], cwd=ROOT).returncode:
             failed.append(name)
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 

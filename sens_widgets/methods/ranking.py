@@ -70,7 +70,8 @@ def ranking(
     rho: int,
     subgroups_of: SubgroupsOf | None = None,
 ) -> Ranking:
-    found = {grid: rest for grid, *rest in diagrams(sweeper, grids, measure, subgroups_of)}
+    each = diagrams(sweeper, grids, measure, subgroups_of)
+    found = {grid: (values, total) for grid, values, total in each}
     ranked = sorted(grids, key=lambda grid: -found[grid][1])
     totals = np.array([found[grid][1] for grid in ranked])
     peaks = [_peak(grid, found[grid][0]) for grid in ranked]
@@ -117,6 +118,5 @@ def _peak(grid: Grid, values: np.ndarray) -> tuple[float, Any]:
     if values[step] == 0:
         return 0.0, np.nan
     middle = (grid.positions[step] + grid.positions[step + 1]) / 2
-    return values[step], middle if grid.column.numeric else grid.column.decode(np.array([middle]))[
-        0
-    ]
+    place = middle if grid.column.numeric else grid.column.decode(np.array([middle]))[0]
+    return values[step], place

@@ -26,8 +26,19 @@ class MovedRows:
         return len(self.row)
 
     def frame(self) -> pd.DataFrame:
+        dtype, *others = {*self.originals.dtypes, *(move.cells.dtype for move in self.moves)}
+        if not others and isinstance(dtype, np.dtype) and dtype.kind in "if":
+            return self._one_matrix()
         made = self.originals.take(self.row)
         made.index = pd.RangeIndex(len(made))
         for name, cells, places in self.moves:
             set_cells(made, name, cells.take(places))
         return made
+
+    def _one_matrix(self) -> pd.DataFrame:
+        """A model turns this frame into an array without a copy."""
+        names = self.originals.columns
+        made = np.ascontiguousarray(self.originals.to_numpy()).take(self.row, axis=0)
+        for name, cells, places in self.moves:
+            made[:, names.get_loc(name)] = cells.take(places)
+        return pd.DataFrame(made, columns=names, copy=False)

@@ -33,7 +33,10 @@ def _bar() -> Iterator[Watcher]:
         if bar is None and done < total and time.monotonic() - started > _BAR_DELAY_SECONDS:
             from tqdm.auto import tqdm
 
-            bar = tqdm(total=total, initial=done, leave=False, unit="block")
+            # disable=None keeps the bar out of log files.
+            bar = tqdm(
+                desc="Sweeping", total=total, initial=done, leave=False, unit="block", disable=None
+            )
         if bar is not None:
             bar.update(done - bar.n)
 

@@ -26,8 +26,9 @@ from sens_widgets.sweep.stored import Block, StoredRows, block_of
 from sens_widgets.table.columns import Column
 from sens_widgets.table.grids import Grid
 
-_BLOCK_CELLS = 2**19
-_CACHED_CELLS = 2**17  # about what stays in a core's cache
+_BLOCK_CELLS = 2**21
+_QUICK_CELLS = 2**19  # a block of fewer is not worth parting between two threads
+_LEAST_GROUPS = 4
 _OWN_LEAF_CELLS = 2**22
 
 
@@ -70,17 +71,21 @@ class TreeEngine:
 
     def blocks(self, n_rows: int, n_points: int) -> list[slice]:
         batch = self._batch_rows(n_rows)
-        n_parts = -(-batch // max(_BLOCK_CELLS // (n_points * self._n_outputs), 1))
+        per_row = n_points * self._n_outputs
+        n_parts = -(-batch // max(_BLOCK_CELLS // per_row, 1))
+        if n_parts == 1 and n_rows == batch and n_rows * per_row > _QUICK_CELLS:
+            n_parts = 2
         batches = slices(0, n_rows, batch)
         return [part for at in batches for part in slices(at.start, at.stop, -(-batch // n_parts))]
 
     def together(self, grids: Sequence[Grid], rows: RowStore) -> list[tuple[Grid, ...]]:
         assert isinstance(rows, StoredRows)
         # Rows that are routed again for each request should serve many features at once.
-        room = (_CACHED_CELLS if rows.keeps_all else 4 * _BLOCK_CELLS) // rows.size
+        room = (_QUICK_CELLS if rows.keeps_all else _BLOCK_CELLS) // rows.size
+        most = -(-len(grids) // _LEAST_GROUPS) if rows.keeps_all else len(grids)
         groups, waiting = [], sorted(grids, key=len, reverse=True)
         while waiting:
-            size = max(room // (self._n_outputs * len(waiting[0])), 1)
+            size = min(max(room // (self._n_outputs * len(waiting[0])), 1), most)
             groups.append(tuple(waiting[:size]))
             del waiting[:size]
         return groups

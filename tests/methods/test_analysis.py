@@ -1,10 +1,13 @@
-"""What every call promises: clear errors, frozen results, a bounded cache, and safe interruption."""
+"""What every call promises: clear errors, frozen results, a bounded cache, safe interruption."""
 
 import dataclasses
+import gc
 import pickle
 import subprocess
 import sys
+import threading
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,8 +58,7 @@ def test_a_sweep_too_large_to_hold_is_refused(forest):
 
 @pytest.mark.parametrize("call", CALLS)
 def test_a_result_is_frozen_shows_itself_and_holds_no_model(forest, call):
-    analysis = sw.Analysis(forest, X, max_rows=40)
-    result = eval(call)
+    result = eval(call, {"analysis": sw.Analysis(forest, X, max_rows=40)})
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.origin = None
     arrays = [value for value in vars(result).values() if isinstance(value, np.ndarray)]
@@ -67,8 +69,8 @@ def test_a_result_is_frozen_shows_itself_and_holds_no_model(forest, call):
     assert result.plot().has_data()
     pyplot.close("all")
     assert b"sklearn" not in pickle.dumps(result)
-    analysis = sw.Analysis(forest, X, max_rows=40)
-    pd.testing.assert_frame_equal(eval(result.code).to_frame(), result.to_frame())
+    again = eval(result.code, {"analysis": sw.Analysis(forest, X, max_rows=40)})
+    pd.testing.assert_frame_equal(again.to_frame(), result.to_frame())
 
 
 @pytest.mark.parametrize("engine", ["tree", "batched"])
@@ -124,13 +126,43 @@ def test_an_interrupted_call_leaves_the_analysis_usable(forest, engine):
     np.testing.assert_allclose(analysis.ranking().total, expected.total)
 
 
-def test_only_a_long_call_shows_a_bar(forest, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_BAR_DELAY_SECONDS", 1e9)
+@pytest.mark.parametrize(
+    ("delay", "terminal", "shown"), [(1e9, True, False), (0, True, True), (0, False, False)]
+)
+def test_only_a_long_call_shows_a_bar_and_not_in_a_log(
+    forest, monkeypatch, capsys, delay, terminal, shown
+):
+    monkeypatch.setattr(progress, "_BAR_DELAY_SECONDS", delay)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     sw.Analysis(forest, X).ranking()
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "_BAR_DELAY_SECONDS", 0)
-    sw.Analysis(forest, X).ranking()
-    assert "block" in capsys.readouterr().err
+    assert ("Sweeping" in capsys.readouterr().err) == shown
+
+
+@pytest.mark.parametrize(
+    "config", [{"n_jobs": 1}, {"backend": "sequential"}, {"backend": "threading", "n_jobs": 1}]
+)
+def test_joblibs_configuration_can_keep_the_work_on_the_callers_thread(config):
+    threads = set()
+    analysis = sw.Analysis(lambda rows: threads.add(threading.get_ident()) or rows.age, X)
+    with joblib.parallel_config(**config):
+        analysis.ranking()
+    assert threads == {threading.get_ident()}
+    with joblib.parallel_config(n_jobs=2):
+        analysis.ranking(rho=50)
+    assert len(threads) > 1
+
+
+def test_processes_give_the_same_numbers_and_stop_without_a_warning(forest):
+    def press_ctrl_c(done, total):
+        raise KeyboardInterrupt
+
+    analysis = sw.Analysis(forest, X)
+    with joblib.parallel_config(backend="loky", n_jobs=2):
+        found = analysis.ranking().total
+        with progress.watching(press_ctrl_c), pytest.raises(KeyboardInterrupt):
+            analysis.ranking(rho=2000)
+    gc.collect()
+    assert_array_equal(found, sw.Analysis(forest, X).ranking().total)
 
 
 def test_importing_the_package_loads_no_heavy_library():
