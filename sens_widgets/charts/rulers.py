@@ -39,6 +39,10 @@ class Ruler:
         """How far along the ruler places lie, from 0 to 1."""
         return (places - self.low) / (self.high - self.low)
 
+    def place(self, shares: Place) -> Place:
+        """The inverse of `share`."""
+        return self.low + shares * (self.high - self.low)
+
 
 def placed(axis: Axis, positions: np.ndarray) -> np.ndarray:
     """Where positions lie on the axis's ruler; NaN for those that lie nowhere."""

@@ -61,6 +61,11 @@ class Scene:
     colour: Ruler | None  # of a colour bar, where the legend does not name the colours
     ramp: tuple[str, ...]
 
+    def in_shares(self, pen: Pen) -> list[Shape]:
+        """One pen's shapes, with x and y as shares of the rulers."""
+        drawn = (shape for shape in self.shapes if shape.pen == pen)
+        return [replace(each, x=self.x.share(each.x), y=self.y.share(each.y)) for each in drawn]
+
 
 def lay_out(chart: Chart) -> Scene:
     """Work out everything about a picture that does not depend on who draws it."""

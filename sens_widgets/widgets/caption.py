@@ -9,7 +9,7 @@ from sens_widgets.charts.scene import Scene, Shape
 def caption(scene: Scene) -> str:
     keys = [_key(shape) for shape in scene.legend]
     if scene.colour is not None:
-        keys.append(_colour_bar(scene.colour, scene.ramp))
+        keys.append(_colour_bar(scene.colour, scene.ramp, "heat" if scene.cells else "values"))
     return (
         f'<div class="sw-title">{escape(scene.title)}</div>'
         f'<div class="sw-legend">{"".join(keys)}</div>'
@@ -22,11 +22,12 @@ def _key(shape: Shape) -> str:
     return f'<span><i class="sw-key-{shape.pen}" style="{style}"></i>{escape(shape.label)}</span>'
 
 
-def _colour_bar(ruler: Ruler, ramp: tuple[str, ...]) -> str:
+def _colour_bar(ruler: Ruler, ramp: tuple[str, ...], kind: str) -> str:
     ticks = list(zip(ruler.ticks, ruler.labels, strict=True))
     labels = "".join(
         f'<b style="left:{ruler.share(tick):.1%}">{escape(label)}</b>'
         for tick, label in ticks[:: max(1, len(ticks) - 1)]
     )
     style = f"background:linear-gradient(to right,{','.join(ramp)})"
-    return f'<span>{escape(ruler.label)}<i class="sw-ramp" style="{style}">{labels}</i></span>'
+    bar = f'<i class="sw-ramp"><i class="sw-ramp-{kind}" style="{style}"></i>{labels}</i>'
+    return f"<span>{escape(ruler.label)}{bar}</span>"

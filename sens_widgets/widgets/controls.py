@@ -7,7 +7,7 @@ from ipywidgets import Box, Combobox, DOMWidget, Dropdown, IntSlider
 
 from sens_widgets.charts.rulers import abbreviated
 from sens_widgets.table.checks import suggestion
-from sens_widgets.widgets.parts import Choices, Quiet, Text, box, styled
+from sens_widgets.widgets.parts import Choices, Quiet, Text, box, set_class, styled
 
 Pick = Callable[[Any], None]
 
@@ -43,7 +43,7 @@ class Control(Box, Quiet):
             self._show_place(self.values.index(value))
 
     def enable(self, enabled: bool) -> None:
-        (self.remove_class if enabled else self.add_class)("sw-off")
+        set_class(self, "sw-off", not enabled)
         for child in self.children:
             if child.has_trait("disabled"):
                 child.disabled = not enabled

@@ -36,6 +36,8 @@ class Explorer(Workbench):
     ----------
     brush : (start, end) or None
         The range of the target feature whose rows the Sensitivity view lists.
+    all_cliffs : bool
+        Whether that view searches every row for cliffs, however slow the model is.
     pin : int or None
         The place of the pinned value that the Dependency view marks; None for the furthest.
     sort : {"score", "peak"}

@@ -1,11 +1,11 @@
-"""A scene's shapes, cells and rulers, sent to bqplot marks that are made once."""
+"""A scene's shapes and cells, sent to bqplot marks that are made once."""
 
 from collections.abc import Sequence
 
 import bqplot as bq
 import numpy as np
 
-from sens_widgets.charts.rulers import Ruler, shortened
+from sens_widgets.charts.rulers import Ruler
 from sens_widgets.charts.scene import PEN_WIDTHS, Cells, Pen, Shape
 
 Scales = dict[str, bq.Scale]
@@ -15,7 +15,7 @@ _MOST_CELLS = 400  # along one side of a heat map, which is about one a pixel
 
 def make_marks(scales: Scales) -> dict[Pen, bq.Mark]:
     """One mark for each pen, from back to front."""
-    # The scales get their ends from the scene, so the browser need not search the data for them.
+    # The scales never move, so the browser need not search the data for their ends.
     common = {"scales": scales, "preserve_domain": {"x": True, "y": True}, "enable_hover": False}
     marks = {pen: bq.Lines(stroke_width=width, **common) for pen, width in PEN_WIDTHS.items()}
     marks["fill"].fill = "inside"
@@ -52,10 +52,7 @@ def _paint(shape: Shape) -> str:
     return f"{shape.colour}{round(255 * shape.opacity):02x}"
 
 
-def make_heat(ramp: Sequence[str]) -> bq.HeatMap:
-    # Its scales never move. It paints a canvas as large as its data under the scales of the moment,
-    # and new scales with old data can ask for one so large that the browser gives it up for good.
-    scales = {side: bq.LinearScale(min=0, max=1, allow_padding=False) for side in "xy"}
+def make_heat(scales: Scales, ramp: Sequence[str]) -> bq.HeatMap:
     return bq.HeatMap(
         color=np.zeros((2, 2)),
         scales=scales | {"color": bq.ColorScale(colors=list(ramp), min=0, max=1)},
@@ -84,31 +81,9 @@ def _even_cells(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centres, np.clip(np.searchsorted(edges, centres) - 1, 0, len(widths) - 1)
 
 
-def send_ruler(axis: bq.Axis, ruler: Ruler, *, grid: bool) -> None:
-    with axis.scale.hold_sync():
-        axis.scale.min, axis.scale.max = sorted((ruler.low, ruler.high))
-        axis.scale.reverse = ruler.low > ruler.high
-    with axis.hold_sync():
-        _send_arrays(axis, tick_values=np.array(ruler.ticks))
-        axis.tick_labels = dict(zip(map(_javascript_text, ruler.ticks), ruler.labels, strict=True))
-        axis.visible = bool(ruler.ticks)  # given none, bqplot makes up its own
-        axis.grid_lines = "solid" if grid else "none"
-        if axis.side == "bottom":
-            axis.label = shortened(ruler.label, 46)
-            axis.tick_rotate = -35 if ruler.slanted else 0
-            axis.tick_style = {"text-anchor": "end" if ruler.slanted else "middle"}
-
-
-def _javascript_text(number: float) -> str:
-    """A number as JavaScript writes it, which is how bqplot looks up a tick's label."""
-    if number == 0 or 1e-6 <= abs(number) < 1e21:
-        return np.format_float_positional(number + 0.0, trim="-")
-    return np.format_float_scientific(number, trim="-", exp_digits=1)
-
-
-def _send_arrays(widget: bq.Mark | bq.Axis, **arrays: np.ndarray) -> None:
+def _send_arrays(mark: bq.Mark, **arrays: np.ndarray) -> None:
     """Set array traits. Their own test for a change takes NaN for new, and resends the array."""
     for name, array in arrays.items():
-        old = getattr(widget, name)
+        old = getattr(mark, name)
         if old is None or not np.array_equal(np.squeeze(old), np.squeeze(array), equal_nan=True):
-            setattr(widget, name, array)
+            setattr(mark, name, array)

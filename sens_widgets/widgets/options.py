@@ -28,6 +28,7 @@ class Options(HasTraits):
     output = traitlets.Any()
     grid = traitlets.Any("uniform")
     brush = traitlets.Any()
+    all_cliffs = traitlets.Any(False)
     pin = traitlets.Any()
     sort = traitlets.Any("score")
     method = traitlets.Any("pfi")
@@ -68,6 +69,10 @@ class Options(HasTraits):
             return one_of(name, value, choices[name])
         if name in ranges:
             return whole_number(name, value, *ranges[name])
+        if name == "all_cliffs":
+            if not isinstance(value, bool):
+                raise ValueError(f"all_cliffs must be True or False; got {value!r}.")
+            return value
         if name == "within":
             return positive_number(name, value, 1)
         if name == "output":

@@ -9,7 +9,7 @@ from traitlets import Bool, Instance, Int, observe
 
 from sens_widgets.charts.records import Chart
 from sens_widgets.widgets.family import close_family, family
-from sens_widgets.widgets.parts import Text, box, stylesheet
+from sens_widgets.widgets.parts import Text, box, set_class, stylesheet
 from sens_widgets.widgets.worker import Job, Worker
 
 
@@ -102,7 +102,7 @@ class Page(VBox):
 
     @observe("busy")
     def _show_busy(self, change: Any) -> None:
-        (self.add_class if change.new else self.remove_class)("sw-busy")
+        set_class(self, "sw-busy", change.new)
 
     @observe("error")
     def _show_error(self, change: Any) -> None:

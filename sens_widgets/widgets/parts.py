@@ -28,8 +28,12 @@ def stylesheet() -> HTML:
     return HTML(f"<style>{rules}</style>", _dom_classes=["sw-hidden"])
 
 
+def set_class(widget: DOMWidget, name: str, present: bool) -> None:
+    (widget.add_class if present else widget.remove_class)(name)
+
+
 def set_visible(widget: DOMWidget, visible: bool) -> None:
-    (widget.remove_class if visible else widget.add_class)("sw-hidden")
+    set_class(widget, "sw-hidden", not visible)
 
 
 def download_link(text: str, file_name: str, content: bytes, media_type: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import bqplot as bq
+import numpy as np
 from bqplot.interacts import BrushIntervalSelector
 from ipywidgets import HTML, Box
 
@@ -11,9 +12,10 @@ from sens_widgets.charts import theme
 from sens_widgets.charts.records import Chart
 from sens_widgets.charts.scene import Scene, lay_out
 from sens_widgets.widgets import marks
+from sens_widgets.widgets.axes import LiveAxis, unit_scale
 from sens_widgets.widgets.caption import caption
 from sens_widgets.widgets.family import close_family
-from sens_widgets.widgets.parts import Choices, Quiet, box, set_visible
+from sens_widgets.widgets.parts import Choices, Quiet, box, set_class, set_visible
 
 Range = tuple[float, float]
 
@@ -50,11 +52,12 @@ class Plot(Box, Quiet):
         super().__init__(_dom_classes=["sw-plot", f"sw-plot-{name}", "sw-hidden"])
         self.name, self._height = name, height
         self.chart: Chart | None = None
-        scales = {side: bq.LinearScale(min=0, max=1, allow_padding=False) for side in "xy"}
+        self.scene: Scene | None = None  # the last that was drawn
+        scales = {side: unit_scale() for side in "xy"}
         self.marks = marks.make_marks(scales)
-        self.heat = marks.make_heat(theme.HEAT_RAMP) if heat else None
-        self._x = bq.Axis(scale=scales["x"], side="bottom", tick_format=".4~g")
-        self._y = bq.Axis(scale=scales["y"], side="left", tick_format=".4~g")
+        self.heat = marks.make_heat(scales, theme.HEAT_RAMP) if heat else None
+        self._x = LiveAxis(scale=scales["x"], side="bottom")
+        self._y = LiveAxis(scale=scales["y"], side="left")
         self.figure = bq.Figure(
             marks=[*([self.heat] if self.heat else []), *self.marks.values()],
             axes=[self._x, self._y],
@@ -71,6 +74,7 @@ class Plot(Box, Quiet):
             box("sw-canvas", self.figure, *([self.picks] if self.picks else [])),
         )
         self._on_brush = on_brush
+        self._brush: Sequence[float] | None = None
         if on_brush:
             self.figure.interaction = BrushIntervalSelector(scale=scales["x"])
             self.figure.interaction.observe(self._brushed, ["selected", "brushing"])
@@ -78,36 +82,36 @@ class Plot(Box, Quiet):
     def show(self, chart: Chart | None) -> None:
         """Draw a chart; None hides the plot."""
         if chart is not None and chart is not self.chart:
-            scene = lay_out(chart)
+            self.scene = scene = lay_out(chart)
             self._fit(chart, scene)
             self._draw(scene)
             if self.picks:
                 self.picks.offer(chart.y.levels)
+            if self._on_brush:
+                self._draw_brush()
         self.chart = chart
         set_visible(self, chart is not None)
 
     def set_brush(self, chosen: Sequence[float] | None, *, enabled: bool = True) -> None:
         """Move the brush, without a call to `on_brush`."""
-        selector = self.figure.interaction
-        (self.remove_class if enabled else self.add_class)("sw-no-brush")
-        if not selector.brushing:
-            with self._quietly():
-                selector.selected = chosen
+        self._brush = chosen
+        set_class(self, "sw-no-brush", not enabled)
+        self._draw_brush()
 
     def close(self) -> None:
         if self.comm is not None:
             close_family(self)
 
     def _draw(self, scene: Scene) -> None:
-        marks.send_ruler(self._x, scene.x, grid=scene.y.levels and not scene.cells)
-        marks.send_ruler(self._y, scene.y, grid=not scene.y.levels and not scene.cells)
+        self._x.show(scene.x, grid=scene.y.levels and not scene.cells)
+        self._y.show(scene.y, grid=not scene.y.levels and not scene.cells)
         if self.heat:
             if scene.cells and scene.colour:
                 marks.send_cells(self.heat, scene.cells, scene.x, scene.y, scene.colour)
             self.heat.visible = scene.cells is not None
         for pen, mark in self.marks.items():
             send = marks.send_dots if pen == "dots" else marks.send_paths
-            send(mark, [shape for shape in scene.shapes if shape.pen == pen])
+            send(mark, scene.in_shares(pen))
         self._caption.value = caption(scene)
 
     def _fit(self, chart: Chart, scene: Scene) -> None:
@@ -127,8 +131,16 @@ class Plot(Box, Quiet):
         if self.picks:
             self.picks.layout.padding = f"{top}px 0 {bottom}px"
 
+    def _draw_brush(self) -> None:
+        selector = self.figure.interaction
+        if self.scene and not selector.brushing:
+            shares = None if self._brush is None else self.scene.x.share(np.array(self._brush))
+            with self._quietly():
+                selector.selected = shares
+
     def _brushed(self, _: Any) -> None:
         selector = self.figure.interaction
-        if self._on_brush and not (self._quiet or selector.brushing):
-            ends = () if selector.selected is None else sorted(map(float, selector.selected))
+        if self._on_brush and self.scene and not (self._quiet or selector.brushing):
+            shares = () if selector.selected is None else selector.selected
+            ends = sorted(self.scene.x.place(float(share)) for share in shares)
             self._on_brush((ends[0], ends[1]) if len(ends) == 2 and ends[0] < ends[1] else None)

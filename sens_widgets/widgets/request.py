@@ -4,6 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from pandas.api.types import is_list_like
+
 
 @dataclass(frozen=True)
 class Request:
@@ -17,11 +19,17 @@ class Request:
     output: Any
     grid: str
     brush: tuple[Any, Any] | None
+    all_cliffs: bool
     pin: int | None
     sort: str
     method: str
     within: float
     row: int
+
+    @property
+    def features(self) -> Any:
+        """The target, for a call that takes one name or several. A name may itself be a tuple."""
+        return [self.feature] if is_list_like(self.feature) else self.feature
 
     def about(self, name: str, *options: str) -> Hashable:
         """A key for the question `name`, whose answer depends on these options only."""

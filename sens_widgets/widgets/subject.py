@@ -122,9 +122,10 @@ class Subject:
         while sizes and sizes[-1] * _GROWTH * 4 <= every:
             sizes.append(sizes[-1] * _GROWTH)
         sizes.append(every)
-        most = max(at_once * question.patience / _FIRST_SECONDS, sizes[0])
         # What was answered is in the analysis's cache, so a rougher picture need not come first.
-        return [size for size in sizes if self._answered.get(question.key, 0) <= size <= most]
+        least = self._answered.get(question.key, 0)
+        most = max(at_once * question.patience / _FIRST_SECONDS, sizes[0], least)
+        return [size for size in sizes if least <= size <= most]
 
     def _cost(self, question: Question[T], n_rows: int) -> float:
         cached = self._answered.get(question.key) == n_rows

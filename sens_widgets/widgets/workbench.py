@@ -12,6 +12,7 @@ from ipywidgets import Tab
 from sens_widgets.analysis import Analysis
 from sens_widgets.charts.records import Chart
 from sens_widgets.models.adapter import ModelError
+from sens_widgets.sweep.progress import watching
 from sens_widgets.widgets.controls import Pick
 from sens_widgets.widgets.options import OPTIONS, Options
 from sens_widgets.widgets.page import Page
@@ -25,7 +26,10 @@ from sens_widgets.widgets.worker import Pause, Update
 
 # A choice made within one picture means nothing once these change.
 _RESETS: dict[str, dict[str, Any]] = {
-    "feature": {"brush": None},
+    "feature": {"brush": None, "all_cliffs": False},
+    "rho": {"all_cliffs": False},
+    "grid": {"all_cliffs": False},
+    "output": {"all_cliffs": False},
     "by": {"pin": None},
     "within": {"row": 0},
 }
@@ -45,12 +49,13 @@ class Workbench(Page, Options):
         self.view_titles = tuple(view.title for view in self.view_types)
         self.order: list[Hashable] = list(analysis.features)  # the sliders': most sensitive first
         self.views: dict[str, View] = {}
-        self._open_on({name: value for name, value in options.items() if value is not None})
-        super().__init__()  # only now, so that a refused option leaves no widget behind
-        self._build()
-        self._updating = False
-        self.observe(self._option_changed, OPTIONS)
-        self._refresh(opening=True)
+        with watching(lambda done, total: None):  # a progress bar would flash above the widget
+            self._open_on({name: value for name, value in options.items() if value is not None})
+            super().__init__()  # only now, so that a refused option leaves no widget behind
+            self._build()
+            self._updating = False
+            self.observe(self._option_changed, OPTIONS)
+            self._refresh(opening=True)
 
     @property
     def analysis(self) -> Analysis:

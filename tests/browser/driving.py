@@ -14,6 +14,15 @@ import nbformat
 import numpy as np
 
 PATIENCE = 90  # seconds; a kernel may have to compile first
+_DRAWN = """([plot, name]) => {
+    const parts = selector => [...document.querySelectorAll(`.sw-plot-${plot} ${selector}`)];
+    const paths = parts(".curve").filter(curve => curve.__data__.name === name);
+    const ticks = axis => [...axis.querySelectorAll(".tick")].map(t => [t.__data__, t.textContent]);
+    return JSON.stringify([
+        paths.map(curve => Array.from(curve.__data__.values, point => [point.x, point.y])),
+        parts(".svg-background .axis").map(ticks),
+    ]);
+}"""
 
 
 def find_chromium():
@@ -94,6 +103,14 @@ def chromium():
         browser.close()
 
 
+def _read_off(ticks, shares):
+    """The values at these shares of a linear axis, by its first and last ticks."""
+    assert len(ticks) > 1 and all(label for _, label in ticks), "the axis is not drawn yet"
+    (start, low), (end, high) = min(ticks), max(ticks)
+    low, high = (float(label.replace(",", "")) for label in (low, high))
+    return low + (shares - start) / (end - start) * (high - low)
+
+
 class Screen:
     """One page. `page` is Playwright's; `problems` holds its uncaught errors."""
 
@@ -120,17 +137,21 @@ class Screen:
         self.page.evaluate(f"code => void {kernel}.requestExecute({{code}})", code)
 
     def drawn(self, plot, name):
-        """The (x, y) of each path called `name` ("lines:main") in the `Plot` called `plot`."""
-        paths = self.page.evaluate(
-            """([plot, name]) => [...document.querySelectorAll(`.sw-plot-${plot} .curve`)]
-                .filter(curve => curve.__data__.name === name)
-                .map(curve => JSON.stringify(curve.__data__.values.map(p => [p.x, p.y])))""",
-            [plot, name],
-        )
-        points = [np.array(json.loads(path), dtype=float) for path in paths]
-        return [tuple(path[np.isfinite(path[:, 1])].T) for path in points]
+        """The (x, y) of each path called `name` ("lines:main") in the `Plot` called `plot`.
 
-    def until(self, check, seconds=20):
+        They are read off the axes, as a user reads them, so wrong tick labels give wrong values.
+        """
+        paths, axes = json.loads(self.page.evaluate(_DRAWN, [plot, name]))
+        points = [np.array(path, dtype=float).reshape(-1, 2) for path in paths]
+        shares = [path[np.isfinite(path[:, 1])].T for path in points]
+        return [tuple(map(_read_off, axes, path)) for path in shares]
+
+    def tick_labels(self, plot):
+        """Those of the x axis and of the y axis, from the left and from the bottom."""
+        _, axes = json.loads(self.page.evaluate(_DRAWN, [plot, ""]))
+        return [[label for _, label in sorted(ticks)] for ticks in axes]
+
+    def until(self, check, seconds=PATIENCE):
         """Repeat `check` until it raises no AssertionError, and return what it returns."""
         deadline = time.monotonic() + seconds
         while True:

@@ -1,10 +1,12 @@
 """The Explorer in Chromium, under Voila and JupyterLab: what is drawn is what the library gives."""
 
 import inspect
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.ensemble import RandomForestRegressor
 
 import sens_widgets as sw
@@ -128,6 +130,9 @@ def test_every_view_fits_a_phone_in_the_dark(visit, address):
     colours = "page => ['color', 'backgroundColor'].map(name => getComputedStyle(page)[name])"
     ink, paper = screen.page.locator(".sw-page").evaluate(colours)
     assert int(ink.split(",")[1]) > 200 > 50 > int(paper.split(",")[1])
+    screen.open_tab("Dependency")
+    heat = Image.open(BytesIO(screen.page.locator(".heatmap").screenshot())).convert("L")
+    assert np.median(heat) < 60  # most steps change nothing
 
 
 def test_jupyterlab_draws_the_librarys_values(visit, analysis, tmp_path):

@@ -3,10 +3,11 @@
 import re
 
 import numpy as np
+import pytest
 from river.tree import HoeffdingTreeClassifier
 
 import sens_widgets as sw
-from tests.browser.driving import PATIENCE, voila, write_notebook
+from tests.browser.driving import voila, write_notebook
 
 CELL = """
 import sens_widgets as sw
@@ -37,19 +38,20 @@ def test_it_plays_pauses_and_steps(visit, tmp_path):
             lines = screen.drawn(f"course-{removal}", "lines:main")
             assert len(lines) == 4
             for name, (times, heights) in zip(names.all_inner_texts(), lines, strict=True):
-                assert times[-1] == n_rows
+                assert times[-1] == pytest.approx(n_rows)
+                times = np.rint(times)
                 np.testing.assert_allclose(heights, history.loc[times, name], atol=1e-12)
         return n_rows
 
     with voila(write_notebook(tmp_path / "stream.ipynb", CELL)) as address:
         screen = visit(address)
         screen.page.get_by_role("button", name="Play").click()
-        screen.until(lambda: status("playing", 250), PATIENCE)
+        screen.until(lambda: status("playing", 250))
         screen.page.get_by_role("button", name="Pause").click()
-        paused_at = screen.until(draws_the_library, PATIENCE)
+        paused_at = screen.until(draws_the_library)
         assert stream.history().iloc[-1].max() > 0.01
         assert screen.page.locator(".sw-plot-tracked").is_visible()
         assert screen.page.locator(".sw-plot-draws-observational .dot").count() == 300
         screen.page.get_by_role("button", name="Step").click()
-        screen.until(lambda: status("paused", paused_at + 100), PATIENCE)
+        screen.until(lambda: status("paused", paused_at + 100))
         assert screen.until(draws_the_library) == paused_at + 100

@@ -45,14 +45,20 @@ def panel(widget, name):
     return widget.views[widget.view].panels[name]
 
 
-def drawn(widget, plot, name="lines:main"):
-    """The y of the last path called `name` that the page was sent."""
+def path(widget, plot, name="lines:main"):
+    """The x and y of the last path called `name` that the page was sent, in the user's units."""
+    scene = panel(widget, plot).scene
     for pen in ("bold", "thin", "dashed"):
         mark = panel(widget, plot).marks[pen]
-        for label, y in reversed(list(zip(mark.labels, np.atleast_2d(mark.y), strict=False))):
+        paths = zip(mark.labels, np.atleast_2d(mark.x), np.atleast_2d(mark.y), strict=False)
+        for label, x, y in reversed(list(paths)):
             if label == name:
-                return y[np.isfinite(y)]
+                return scene.x.place(x[np.isfinite(y)]), scene.y.place(y[np.isfinite(y)])
     raise AssertionError(f"{plot} draws no {name}")
+
+
+def drawn(widget, plot, name="lines:main"):
+    return path(widget, plot, name)[1]
 
 
 def steps(widget, name="lines:main"):

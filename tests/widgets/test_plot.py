@@ -21,7 +21,7 @@ def test_any_chart_follows_any_other_on_the_same_marks(plot, new_widgets):
         plot.show(second)
     plot.show(CHARTS["diagram"])
     assert new_widgets() == []
-    assert np.array_equal(plot.marks["bold"].y[::2], VALUES)
+    assert plot.scene.y.place(plot.marks["bold"].y[::2]) == pytest.approx(VALUES, rel=1e-12)
     assert plot.marks["thin"].y.size == plot.marks["dots"].y.size == 0
     assert not plot.heat.visible
 
@@ -49,10 +49,17 @@ def test_heat_cells_keep_their_edges_however_few_or_uneven(plot, edges):
 
 
 def test_tick_labels_are_keyed_as_javascript_writes_numbers(plot):
-    plot.show(CHARTS["log"])
+    plot.show(Chart("", Axis("", limits=(-1e-7, 1 - 1e-7)), Axis("", limits=(0, 8)), ()))
     across, up = plot.figure.axes
-    assert across.tick_labels["2"] == "100"
-    assert up.tick_labels["1e-10"] == "1e-10"
+    assert across.tick_labels["1e-7"] == "0"
+    assert [up.tick_labels[share] for share in ("0", "0.25", "1")] == ["0", "2", "8"]
+
+
+def test_a_brush_keeps_its_range_when_the_axis_moves(plot):
+    plot.set_brush([1, 2])
+    for high in (4, 8):
+        plot.show(Chart("", Axis("", limits=(0, high)), Axis(""), ()))
+        assert plot.figure.interaction.selected.tolist() == [1 / high, 2 / high]
 
 
 def test_equal_labels_stay_separate_buttons():

@@ -50,6 +50,31 @@ async def test_a_slow_model_shows_a_labelled_sample_and_then_every_row():
     assert shows_its_options(widget)
 
 
+def test_a_slow_models_cliffs_stay_on_a_sample_until_a_click(monkeypatch):
+    monkeypatch.setattr(sw.Analysis, "seconds_per_prediction", 1e-3)
+    widget = sw.Explorer(analysis(), feature="a")
+    view = widget.views["Sensitivity"]
+    assert view.results["cliffs"].n_rows < widget.result.n_rows == 120
+    assert "sample" in panel(widget, "own-cliffs").sheet.note
+    assert "sw-hidden" not in view.search._dom_classes
+    view.search.click()
+    assert view.results["cliffs"].n_rows == 120 and "sw-hidden" in view.search._dom_classes
+    widget.feature = "b"
+    assert view.results["cliffs"].n_rows < 120
+    widget.feature = "a"
+    assert view.results["cliffs"].n_rows == 120 and widget.error is None
+
+
+def test_opening_shows_no_progress_bar(monkeypatch, capsys):
+    monkeypatch.setattr("sens_widgets.sweep.progress._BAR_DELAY_SECONDS", -1)
+    made = sw.Analysis(Plane(), rows(3000))
+    capsys.readouterr()
+    sw.Explorer(made, view="Overview").close()
+    assert capsys.readouterr().err == ""
+    made.ranking(rho=90)
+    assert "block" in capsys.readouterr().err
+
+
 @in_a_kernel
 async def test_two_explorers_on_a_slow_model_survive_every_control_at_once():
     shared, random = sw.Analysis(Plane(2e-5), rows()), np.random.default_rng(0)

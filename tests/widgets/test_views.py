@@ -21,6 +21,7 @@ from tests.widgets.subjects import (
     downloads,
     drawn,
     panel,
+    path,
     rows,
     stepped,
     steps,
@@ -37,6 +38,13 @@ def test_a_brushed_range_lists_the_rows_that_move_in_it(explorer):
     assert len(listed) == 20 and (rows().loc[listed, "b"] > 0.3).all()
     explorer.feature = "c"
     assert explorer.brush is brush.selected is panel(explorer, "moving").sheet is None
+
+
+@pytest.mark.parametrize(("name", "typed"), [("a", "'a'"), (("a", 1), "(('a', 1),)")])
+def test_the_code_names_the_target_as_a_user_would(name, typed):
+    X = rows().set_axis(pd.Index([name, "b", "c"], tupleize_cols=False), axis=1)
+    widget = sw.explore(stepped, X, feature=name)
+    assert f"analysis.cliffs({typed}, top" in widget.views[widget.view].footer.code.text
 
 
 def test_dependency_draws_the_distances_and_the_pinned_diagram(explorer):
@@ -93,9 +101,9 @@ def test_a_fragile_row_shows_its_own_curve(explorer):
     explorer.update(view="Rows", within=0.05)
     click(explorer, "fragile", 3)
     line = explorer.result.lines[3]
-    curve = panel(explorer, "row").marks["bold"]
-    moved = rows().loc[[line.row] * len(curve.x)].assign(**{line.feature: curve.x})
-    assert explorer.row == 3 and curve.y == pytest.approx(stepped(moved))
+    x, y = path(explorer, "row")
+    moved = rows().loc[[line.row] * len(x)].assign(**{line.feature: x})
+    assert explorer.row == 3 and y == pytest.approx(stepped(moved))
     explorer.within = 0.02
     assert explorer.row == 0
 

@@ -11,7 +11,7 @@ from sens_widgets.methods.influence import Influence
 from sens_widgets.methods.pairs import Pairs
 from sens_widgets.table.columns import number_text
 from sens_widgets.widgets.controls import Scrubber
-from sens_widgets.widgets.parts import Choices, Text, box, styled
+from sens_widgets.widgets.parts import Choices, Text, box, set_class, styled
 from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage
 from sens_widgets.widgets.views.view import Answer, Panels, View, named, pairs_question, told
@@ -46,7 +46,7 @@ class DependencyView(View):
 
     def show_options(self, request: Request) -> None:
         current = self._partners_of == (request.feature, request.output)
-        (self.suggestions.remove_class if current else self.suggestions.add_class)("sw-stale")
+        set_class(self.suggestions, "sw-stale", not current)
         self.suggestions.mark(
             self._partners.index(request.by) if current and request.by in self._partners else None
         )
@@ -60,7 +60,7 @@ class DependencyView(View):
 
     def extras(self, request: Request) -> Sequence[Question[Answer]]:
         def ask(stage: Stage) -> Answer:
-            found = stage.analysis.pairs([request.feature], top=_SUGGESTIONS, output=request.output)
+            found = stage.analysis.pairs(request.features, top=_SUGGESTIONS, output=request.output)
             return Answer({"suggestions": found})
 
         key = request.about("suggestions", "feature", "output")

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import inf
 from typing import Any
 
-from ipywidgets import DOMWidget
+from ipywidgets import Button, DOMWidget
 
 from sens_widgets.charts.overlay import overlaid
 from sens_widgets.methods.listed import percent
@@ -14,7 +15,7 @@ from sens_widgets.methods.support import Support
 from sens_widgets.table.grids import SPACINGS
 from sens_widgets.widgets.controls import Switch
 from sens_widgets.widgets.options import LISTED_ROWS
-from sens_widgets.widgets.parts import Text, box, styled
+from sens_widgets.widgets.parts import Text, box, set_visible, styled
 from sens_widgets.widgets.plot import Range
 from sens_widgets.widgets.request import Request
 from sens_widgets.widgets.subject import Question, Stage
@@ -24,12 +25,13 @@ from sens_widgets.widgets.views.view import Answer, Panels, View, named, told
 
 _CURVES = 50
 _RANGE_PREDICTIONS = 100  # for each row, to find those that move most in a range
+_CLIFF_SECONDS = 3  # a longer search, which sweeps the feature again, waits for a click
 _GRID_HINTS = ("Steps of equal width, as in the paper.", "Steps that hold equally many rows.")
 
 
 class SensitivityView(View):
     title = "Sensitivity"
-    uses = frozenset({"feature", "rho", "removal", "output", "grid", "brush"})
+    uses = frozenset({"feature", "rho", "removal", "output", "grid", "brush", "all_cliffs"})
     main = "sensitivity"
 
     def build(self) -> Sequence[DOMWidget]:
@@ -38,10 +40,13 @@ class SensitivityView(View):
         self.grid.offer(SPACINGS, [name.capitalize() for name in SPACINGS], SPACINGS[0])
         self._hint = Text("sw-note")
         cliffs = self.listing("own-cliffs", lambda at: self.open_cliff(self.line("cliffs", at)))
+        self.search = styled(Button(description="Search every row for cliffs"), "sw-hidden")
+        self.search.on_click(self.owner.guarded(lambda _: self.owner.update(all_cliffs=True)))
         return (
             box("sw-grid", styled(diagram, "sw-wide"), self.plot("curves", height=330)),
             box("sw-row", self.grid, self._hint),
             box("sw-grid", styled(cliffs, "sw-wide"), self.listing("moving")),
+            self.search,
         )
 
     def show_options(self, request: Request) -> None:
@@ -56,7 +61,7 @@ class SensitivityView(View):
         self._hint.show(hint if has_range(column) else "")
 
     def questions(self, request: Request) -> Sequence[Question[Answer]]:
-        key = request.about(self.main, *self.uses - {"brush"})
+        key = request.about(self.main, *self.uses - {"brush", "all_cliffs"})
         # The single rows' curves cost as much again on the fewest rows.
         diagram = Question(key, 2 * (request.rho + 1), partial(self._diagram, request))
         if not request.brush:
@@ -72,7 +77,14 @@ class SensitivityView(View):
             return ()
         key = request.about("own-cliffs", "feature", "rho", "grid", "output")
         ask = partial(self._cliffs, request)
-        return [Question(key, 2 * (request.rho + 1), ask)]
+        patience = inf if request.all_cliffs else _CLIFF_SECONDS
+        return [Question(key, 2 * (request.rho + 1), ask, patience)]
+
+    def show(self, request: Request, answer: Answer) -> None:
+        super().show(request, answer)
+        cliffs = self.results.get("cliffs")
+        rough = cliffs is not None and cliffs.n_rows < self.subject.analysis.n_rows
+        set_visible(self.search, rough and not request.all_cliffs)
 
     def _diagram(self, request: Request, stage: Stage) -> Answer:
         feature, settings = request.feature, request.settings("rho", "grid", "output")
@@ -102,7 +114,7 @@ class SensitivityView(View):
 
     def _cliffs(self, request: Request, stage: Stage) -> Answer:
         settings = request.settings("rho", "grid", "output")
-        cliffs = stage.analysis.cliffs([request.feature], **settings)
+        cliffs = stage.analysis.cliffs(request.features, **settings)
         sheet = cliffs_sheet(cliffs, self.subject, f"Cliffs in {request.feature}")
         return Answer({"cliffs": cliffs}, {"own-cliffs": sheet})
 
