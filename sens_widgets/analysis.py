@@ -13,7 +13,8 @@ from sens_widgets.methods.moving import MovingRows, moving_rows
 from sens_widgets.methods.pairs import SORTS, Pairs, pairs
 from sens_widgets.methods.ranking import Ranking, ranking
 from sens_widgets.methods.segmentation import Segmentation, segmentation
-from sens_widgets.methods.sensitivity import Sensitivity, sensitivity
+from sens_widgets.methods.sensitivity import Sensitivity, from_means, sensitivity
+from sens_widgets.methods.shared_sweeps import is_shared, ranked_diagrams, shared_means
 from sens_widgets.methods.studied import Studied
 from sens_widgets.methods.study import bind
 from sens_widgets.methods.support import Support, given_subgroups, support
@@ -22,7 +23,7 @@ from sens_widgets.table.checks import names_in, one_of, positive_number, whole_n
 from sens_widgets.table.grids import MAX_RHO, Grid, make_given, make_grid, make_pins
 
 if TYPE_CHECKING:
-    from sens_widgets.methods.importance import Importance
+    from sens_widgets.methods.importance_result import Importance
 
 RHOS = (5, 10, 25, 50, 100, 200, 500, 1000)
 
@@ -36,7 +37,7 @@ class Analysis(Studied):
     X : DataFrame or array of shape (rows, columns)
         The rows to analyse, such as a test set.
     y : array of shape (rows,), optional
-        The true responses. Only `importance` needs them.
+        The true responses. `importance` needs them, and `sw.compare` uses them for accuracy.
     reference : DataFrame or array, default X
         Gives each feature's range and levels, and the donors for removal.
     categorical : column names
@@ -122,8 +123,14 @@ class Analysis(Studied):
             subgroups_of = partial(given_subgroups, study, held)
         settings = {"rho": rho, "grid": grid, "given": given, "removal": removal, "output": output}
         origin = study.origin("sensitivity", {"feature": feature}, **settings)
-        arguments = (study.sweeper, points, measure, origin, steps, held, subgroups_of)
-        return study.answer(origin, partial(sensitivity, *arguments))
+        arguments = (study.sweeper, points, measure, origin, steps)
+
+        def compute() -> Sensitivity:
+            if held or subgroups_of or not is_shared(study, points):
+                return sensitivity(*arguments, held, subgroups_of)
+            return from_means(*arguments, shared_means(study, [points], measure)[0])
+
+        return study.answer(origin, compute)
 
     def support(self, feature: Hashable, *, rho: int = 100, grid: Any = "uniform") -> Support:
         """For each step, the share of the rows that could take it, given their other features."""
@@ -141,11 +148,8 @@ class Analysis(Studied):
         output: Any = None,
     ) -> Ranking:
         """The score, total and peak of `features` (default all), the greatest score first."""
-        study, columns, measure = (
-            self._study,
-            self.table.chosen(features),
-            self.outputs.measure(output),
-        )
+        study, columns = self._study, self.table.chosen(features)
+        measure = self.outputs.measure(output)
         rho, subgroups_of = whole_number("rho", rho, 1, MAX_RHO), study.subgroups_for(removal)
         settings = {"rho": rho, "grid": grid, "removal": removal, "output": output}
         origin = study.origin("ranking", {"features": features}, **settings)
@@ -153,7 +157,8 @@ class Analysis(Studied):
         def compute() -> Ranking:
             grids = [make_grid(self.table, column, rho, grid) for column in columns]
             steps = _steps(rho, grid, grids[0])
-            return ranking(study.sweeper, grids, measure, origin, steps, subgroups_of)
+            swept = ranked_diagrams(study, grids, measure, subgroups_of)
+            return ranking(grids, swept, measure, origin, steps)
 
         return study.answer(origin, compute)
 
@@ -161,11 +166,8 @@ class Analysis(Studied):
         self, feature: Hashable, *, rhos: Sequence[int] = RHOS, output: Any = None
     ) -> Segmentation:
         """The diagram and its total at each of `rhos`, their limit, and the least that will do."""
-        study, column, measure = (
-            self._study,
-            self.table.column(feature),
-            self.outputs.measure(output),
-        )
+        study, column = self._study, self.table.column(feature)
+        measure = self.outputs.measure(output)
         tried = [whole_number("each of rhos", rho, 1, MAX_RHO) for rho in names_in(rhos)]
         whole_number("the number of rhos", len(tried), 1, 100)
         about = {"feature": feature}
@@ -187,10 +189,8 @@ class Analysis(Studied):
     ) -> Influence:
         """The diagram of `feature` with `by` pinned at `n` values (a count, or the values)."""
         study, points = self._study, self._grid(feature, rho, grid)
-        pins, measure = (
-            make_pins(self.table, self.table.column(by), n),
-            self.outputs.measure(output),
-        )
+        pins = make_pins(self.table, self.table.column(by), n)
+        measure = self.outputs.measure(output)
         settings = {"by": by, "n": n, "rho": rho, "grid": grid, "output": output}
         origin = study.origin("influence", {"feature": feature}, **settings)
         return study.answer(
@@ -226,18 +226,15 @@ class Analysis(Studied):
         are named.
         """
         study, columns = self._study, self.table.chosen(features)
-        top, rho, measure = (
-            _top(top),
-            whole_number("rho", rho, 1, MAX_RHO),
-            self.outputs.measure(output),
-        )
+        top, rho = _top(top), whole_number("rho", rho, 1, MAX_RHO)
+        measure = self.outputs.measure(output)
         least = None if min_jump is None else positive_number("min_jump", min_jump)
         settings = {"top": top, "min_jump": least, "rho": rho, "grid": grid, "output": output}
         origin = study.origin("cliffs", {"features": features}, **settings)
 
         def compute() -> Cliffs:
             windows = windows_of(study, columns, rho, grid, measure)
-            return cliffs(study, windows, top, least, measure, origin)
+            return cliffs(study, columns, windows, top, least, measure, origin)
 
         return study.answer(origin, compute)
 
@@ -296,9 +293,7 @@ class Analysis(Studied):
             "n_draws": n_draws,
         }
         origin = study.origin("importance", {}, **settings)
-        compute = partial(importance, study.adapter, self.table, study.y, origin, **settings)
-        run = study.sweeper.runner.run
-        return study.answer(origin, partial(compute, random_state=study.random_state, run=run))
+        return study.answer(origin, partial(importance, study, study.y, origin, **settings))
 
     def _grid(self, feature: Hashable, rho: int, grid: Any) -> Grid:
         return make_grid(self.table, self.table.column(feature), rho, grid)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from hashlib import blake2b
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from sens_widgets.methods.pictures.lists import bars, list_chart
 from sens_widgets.table.checks import listing, one_of
 from sens_widgets.table.columns import Column, number_text
 
+if TYPE_CHECKING:
+    from sens_widgets.methods.accuracy import Accuracy
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(Listed[CliffChange]):
@@ -27,6 +30,8 @@ class Comparison(Listed[CliffChange]):
     peak_before: np.ndarray
     peak_after: np.ndarray
     n_unchanged: int  # cliffs that both models have at much the same size
+    accuracy: "Accuracy | None"  # None without true responses that fit the models
+    verdict: str  # the accuracy in words, or why the responses do not fit
 
     @property
     def cliffs(self) -> pd.DataFrame:
@@ -64,6 +69,9 @@ class Comparison(Listed[CliffChange]):
         )
 
     def _finding(self) -> str:
+        return f"{self._changes()} {self.verdict}".rstrip()
+
+    def _changes(self) -> str:
         statuses = [line.status for line in self.lines]
         if statuses:
             added, removed, changed = map(statuses.count, ("added", "removed", "changed"))
@@ -88,7 +96,7 @@ def compare(before: Analysis, after: Analysis, *, rho: int = 100, output: Any = 
     ----------
     before, after : Analysis
         Of the same rows and with the same outputs. Where their references differ, both are swept
-        along the grids of `after`.
+        along the grids of `after`. If either has `y`, the result has their `accuracy`.
     rho : int
     output : class label or position of an output, optional
 
@@ -113,14 +121,29 @@ def compare(before: Analysis, after: Analysis, *, rho: int = 100, output: Any = 
             columns[f"{name}_{when}"] = np.array([known.get(f, np.nan) for f in features])
     order = np.argsort(-np.fmax(columns["total_before"], columns["total_after"]), kind="stable")
     lines, n_unchanged = cliff_changes(before._study, after._study, rho, measure)
+    accuracy, verdict = _accuracy(before, after)
     return Comparison(
         origin=replace(after._study.origin("", {}, rho=rho, output=output), call="sw.compare"),
         lines=lines,
         measured=measure.name,
         features=tuple(features[place] for place in order),
         n_unchanged=n_unchanged,
+        accuracy=accuracy,
+        verdict=verdict,
         **{name: values[order] for name, values in columns.items()},
     )
+
+
+def _accuracy(before: Analysis, after: Analysis) -> tuple["Accuracy | None", str]:
+    if (y := before.y if after.y is None else after.y) is None:
+        return None, ""
+    from sens_widgets.methods.accuracy import accuracy
+
+    try:
+        found = accuracy(before._study, after._study, y)
+    except ValueError as error:  # the rest of the comparison does not need y
+        return None, f"Their accuracy is not compared: {error}"
+    return found, found.sentence
 
 
 def _check_comparable(before: Any, after: Any) -> None:

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
+from sens_widgets.methods.shared_sweeps import steps_and_windows
+from sens_widgets.methods.study import Study
 from sens_widgets.models.outputs import Measure
-from sens_widgets.sweep.changes import change, step_sums
+from sens_widgets.sweep.changes import change
 from sens_widgets.sweep.engine import Crossings, Curves, Request
 from sens_widgets.sweep.sweeper import Job, Sweeper
 from sens_widgets.table.columns import Column
@@ -18,8 +20,10 @@ from sens_widgets.table.grids import Grid
 from sens_widgets.table.table import Table
 
 STEEPNESS = 6.0  # a cliff's window, in median steps of its surroundings
+LEAST_STEPS = 3  # with fewer, nothing surrounds a window
 _AROUND = 10  # steps on each side
 _SUPPRESSED_STEPS = 4
+_GATHERED_STEPS = 3
 _SPARSE = 0.01  # of the reference, on one side
 _PARTS = 8  # each round of narrowing cuts a range into so many
 _NARROW_ENOUGH = 5e-5  # of the window
@@ -36,6 +40,7 @@ class Window(NamedTuple):
     end: float
     size: float  # the mean absolute change from start to end
     background: float  # what a typical step of the surroundings would hold at this width
+    roughness: float  # and how much such a step typically differs from the next
 
     def stands_out(self, min_jump: float, steepness: float = STEEPNESS) -> bool:
         return self.size >= min_jump and self.size >= steepness * self.background
@@ -57,38 +62,34 @@ class Edge:
 
     @property
     def excess(self) -> float:
-        """The jump, less what the slope of the surroundings gives across the same range."""
+        """The jump, less what the slope of the surroundings gives across the same range.
+
+        Trees fitted to few rows gather a smooth slope into uneven jumps, so in rough surroundings
+        the slope of the neighbouring steps is taken off as well.
+        """
         steps = 2 * (self.end - self.start) / (self.window.end - self.window.start)
-        return self.jump - steps * self.window.background
+        gathered = _GATHERED_STEPS * min(self.window.roughness, self.window.background)
+        return self.jump - steps * self.window.background - gathered
 
     @property
     def request(self) -> Request:
         return Request((Grid(self.column, np.array([self.start, self.end])),))
 
 
-def find_windows(sweeper: Sweeper, grids: Sequence[Grid], measure: Measure) -> tuple[Window, ...]:
-    if not grids:
-        return ()
-    groups = sweeper.together(grids)
-    means = sweeper.means(
-        [Job((Request(g),), partial(_steps_and_windows, measure)) for g in groups]
-    )
-    found = {
-        grid: _windows(grid, steps[: len(grid) - 1], sizes[: len(grid) - 2])
-        for group, both in zip(groups, means, strict=True)
-        for grid, steps, sizes in zip(group, *both, strict=True)
-    }
+def find_windows(study: Study, grids: Sequence[Grid], measure: Measure) -> tuple[Window, ...]:
+    swept = steps_and_windows(study, grids, measure)
+    found = {grid: _windows(grid, steps, sizes) for grid, steps, sizes in swept}
     return tuple(window for grid in grids for window in found[grid])
 
 
 def uncrowded(
-    sweeper: Sweeper, windows: Sequence[Window], rho: int, measure: Measure
+    study: Study, windows: Sequence[Window], rho: int, measure: Measure
 ) -> tuple[Window, ...]:
     """Outliers can squeeze most values into one window, where any slope reads as a cliff and real
     cliffs as one. Each such window, with the steps that it suppresses, gets a grid of its own."""
     crowded, closer = set(), []
     for column, own in groupby(windows, lambda window: window.column):
-        seen = sweeper.table.reference_positions(column)
+        seen = study.sweeper.table.reference_positions(column)
         seen = np.unique(seen[:: len(seen) // _COUNTED_VALUES + 1])
         seen = seen[np.isfinite(seen)]
         for window in own:
@@ -103,20 +104,11 @@ def uncrowded(
     if not closer:
         return tuple(windows)
     kept = (window for window in windows if window not in crowded)
-    return (*kept, *uncrowded(sweeper, find_windows(sweeper, closer, measure), rho, measure))
-
-
-def _steps_and_windows(measure: Measure, curves: Curves) -> np.ndarray:
-    """The summed change from each point to the next, and to the one after that."""
-    sums = step_sums(curves.values, measure)
-    for first in (0, 1):
-        every_other = np.ascontiguousarray(curves.values[:, :, first::2])
-        sums[1, :, first:-1:2] = step_sums(every_other, measure)[0]
-    return sums
+    return (*kept, *uncrowded(study, find_windows(study, closer, measure), rho, measure))
 
 
 def _windows(grid: Grid, values: np.ndarray, windows: np.ndarray) -> list[Window]:
-    if len(values) < 3:  # nothing surrounds the window
+    if len(values) < LEAST_STEPS:
         return []
     points = grid.positions
     # Slopes, since the steps of a quantile grid differ in width.
@@ -130,8 +122,10 @@ def _windows(grid: Grid, values: np.ndarray, windows: np.ndarray) -> list[Window
             ):
                 free[near] = free[near] and _is_apart(steps, sizes, at, near)
             start, end = points[at], points[at + 2]
-            slope = _typical(slopes[max(at - _AROUND, 0) : at], slopes[at + 2 : at + 2 + _AROUND])
-            found.append(Window(grid.column, start, end, sizes[at], slope * (end - start) / 2))
+            sides = slopes[max(at - _AROUND, 0) : at], slopes[at + 2 : at + 2 + _AROUND]
+            step = (end - start) / 2
+            around = step * _typical(*sides), step * _roughness(*sides)
+            found.append(Window(grid.column, start, end, sizes[at], *around))
     return found
 
 
@@ -147,6 +141,10 @@ def _typical(before: list[float], after: list[float]) -> float:
     """The median slope around; but a ramp that starts near the range's end must not hide in it."""
     steeper = max(median(side) for side in (before, after) if side)
     return max(median(before + after), steeper / 2)
+
+
+def _roughness(*sides: list[float]) -> float:
+    return median([abs(b - a) for side in sides for a, b in pairwise(side)] or [0.0])
 
 
 def narrowed(

@@ -11,6 +11,7 @@ import pandas as pd
 
 from sens_widgets.charts.records import Chart
 from sens_widgets.methods.cliff_search import (
+    LEAST_STEPS,
     Edge,
     Window,
     find_windows,
@@ -20,7 +21,7 @@ from sens_widgets.methods.cliff_search import (
 )
 from sens_widgets.methods.listed import Listed, counted, frame_of, percent
 from sens_widgets.methods.pictures.lists import cliffs_chart
-from sens_widgets.methods.probes import in_whole_steps, scale_of, user_value
+from sens_widgets.methods.probes import in_whole_steps, own_predictions, scale_of, user_value
 from sens_widgets.methods.result import Origin
 from sens_widgets.methods.rules import RuleFinder
 from sens_widgets.methods.study import Study
@@ -33,6 +34,7 @@ from sens_widgets.table.columns import Column, number_text
 from sens_widgets.table.grids import SPACINGS, make_grid
 
 _DEFAULT_JUMP = 0.25  # of the predictions' standard deviation
+_WIDEST_SPREAD = 2  # in standard deviations of the predictions without their extremes
 _MOST_SPARSE = 3
 _NEARLY_ALL = 0.85
 
@@ -58,6 +60,7 @@ class Cliffs(Listed[Cliff]):
     min_jump: float
     n_found: int  # listed or not
     n_sparse: int
+    searchable: bool  # whether any of the features has small steps
 
     def to_frame(self) -> pd.DataFrame:
         return frame_of(self.lines, Cliff, "rule")
@@ -66,9 +69,18 @@ class Cliffs(Listed[Cliff]):
         return cliffs_chart(self)
 
     def _finding(self) -> str:
+        if not self.searchable:
+            return (
+                "No cliff was sought: a flag, a category or a column with few values has no small "
+                "steps. Its diagram shows what each change does."
+            )
+        if not self.lines and self.settings["rho"] < LEAST_STEPS:
+            return f"No cliff was sought: that takes at least {LEAST_STEPS} steps."
         if not self.lines:
-            least = number_text(self.min_jump)
-            return f"No cliff: there is no sudden jump of {least} or more in the {self.measured}."
+            return (
+                f"No cliff: there is no sudden jump of {number_text(self.min_jump)} or more in the "
+                f"{self.measured}, on average over the rows."
+            )
         found = counted(self.n_found, "cliff")
         if self.n_sparse and self.n_found > 1:
             found += f", {self.n_sparse:,} of them where data are sparse"
@@ -79,6 +91,7 @@ class Cliffs(Listed[Cliff]):
 
 def cliffs(
     study: Study,
+    columns: Sequence[Column],
     windows: Sequence[Window],
     top: int,
     min_jump: float | None,
@@ -96,6 +109,7 @@ def cliffs(
         min_jump=least,
         n_found=len(edges),
         n_sparse=sum(edge.sparse for edge in edges),
+        searchable=any(in_whole_steps(study.sweeper.table, c).has_peak for c in columns),
     )
 
 
@@ -110,6 +124,10 @@ def with_few_sparse(edges: Sequence[Edge]) -> list[Edge]:
 
 def default_jump(study: Study, measure: Measure) -> float:
     spread, rounding = scale_of(study, measure)
+    if not study.sweeper.outputs.classifies:  # one wild prediction must not hide every cliff
+        own = own_predictions(study, measure).predictions
+        usual = float(np.clip(own, *np.percentile(own, [1, 99])).std())
+        spread = min(spread, _WIDEST_SPREAD * usual) if usual > rounding else spread
     return max(_DEFAULT_JUMP * spread, 100 * rounding, float(np.finfo(float).tiny))
 
 
@@ -126,8 +144,8 @@ def windows_of(
     digest = blake2b(b"".join(repr(g.column.name).encode() + g.positions.tobytes() for g in grids))
 
     def compute() -> tuple[Window, ...]:
-        windows = find_windows(study.sweeper, grids, measure)
-        return uncrowded(study.sweeper, windows, rho, measure) if spacing == "uniform" else windows
+        windows = find_windows(study, grids, measure)
+        return uncrowded(study, windows, rho, measure) if spacing == "uniform" else windows
 
     key = (study.rows_key, "windows", digest.digest(), spacing, rho, measure)
     return study.cache.get(key, compute)

@@ -11,11 +11,19 @@ import pandas as pd
 
 from sens_widgets.charts.records import Chart
 from sens_widgets.methods.budgets import Budget
-from sens_widgets.methods.fragile_search import Own, best_moves, own_predictions
+from sens_widgets.methods.fragile_search import best_moves
 from sens_widgets.methods.listed import Listed, frame_of
 from sens_widgets.methods.pictures.lists import fragile_chart
 from sens_widgets.methods.pictures.rows import row_chart
-from sens_widgets.methods.probes import predict_moved, row_labels, scale_of, shown_name, user_value
+from sens_widgets.methods.probes import (
+    Own,
+    own_predictions,
+    predict_moved,
+    row_labels,
+    scale_of,
+    shown_name,
+    user_value,
+)
 from sens_widgets.methods.result import Origin
 from sens_widgets.methods.study import Study
 from sens_widgets.models.outputs import Measure
@@ -51,6 +59,7 @@ class FragileRows(Listed[FragileRow]):
     """Counterexamples: the model gives `new_prediction` for that row with `new_value`."""
 
     positions: np.ndarray  # of the listed rows in the table
+    changes: np.ndarray  # the largest change of every row, listed or not, in the table's order
     curves: tuple[RowCurve, ...]
     amounts: tuple[tuple[Hashable, float], ...]
 
@@ -80,10 +89,14 @@ class FragileRows(Listed[FragileRow]):
             return f"No move within the budgets changes the {self.measured} of any row."
         worst = self.lines[0]
         before, after = _apart(worst.prediction, worst.new_prediction)
+        most = np.quantile(self.changes, 0.9, method="higher")
+        spread = f" Nine rows in ten change by at most {number_text(most)}."
         return (
-            f"The most fragile is row {worst.row}: {worst.feature} {worst.move} takes the "
+            f"The most fragile is row {worst.row}: moving {worst.feature} from "
+            f"{worst.move.replace('→', 'to')} takes the "
             f"{self.measured} from {before} to {after}"
             f"{' and flips the decision' if worst.flipped else ''}."
+            f"{spread if len(self.changes) >= 10 else ''}"
         )
 
 
@@ -96,7 +109,7 @@ def fragile_rows(
     origin: Origin,
 ) -> FragileRows:
     sweeper, rounding = study.sweeper, scale_of(study, measure).rounding
-    own = own_predictions(sweeper, measure)
+    own = own_predictions(study, measure)
     changes, features, moved = best_moves(sweeper, budgets, own)
     order = np.argsort(-changes, kind="stable")[: np.count_nonzero(changes > rounding)]
     turn = pd.Series(order).groupby(features[order]).cumcount().to_numpy()
@@ -111,6 +124,7 @@ def fragile_rows(
         lines=tuple(line for _, line, _ in found),
         measured=shown_name(sweeper.outputs, measure),
         positions=np.array([row for row, _, _ in found], np.intp),
+        changes=changes,
         curves=tuple(curve for _, _, curve in found),
         amounts=tuple((budget.column.name, budget.amount) for budget in budgets),
     )

@@ -1,31 +1,21 @@
 """For every row, the move within a budget that changes its prediction most."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sens_widgets.methods.budgets import Budget
 from sens_widgets.methods.fragile_plateaus import plateau_jobs, plateaus_of
-from sens_widgets.methods.probes import predict_moved, shown_outputs
-from sens_widgets.models.outputs import Measure
-from sens_widgets.sweep.engine import Curves, Request
+from sens_widgets.methods.probes import Own, predict_moved
 from sens_widgets.sweep.progress import tracked, watching
-from sens_widgets.sweep.sweeper import Job, Sweeper
+from sens_widgets.sweep.sweeper import Sweeper
 from sens_widgets.table.columns import Kind
 
 _TRIED_EACH_WAY = 10
 _BATCH_CELLS = 2_000_000
 _BATCH_PREDICTIONS = 200_000
 _BATCH_SECONDS = 0.5
-
-
-class Own(NamedTuple):
-    """The rows as they are."""
-
-    places: np.ndarray  # of the output that counts for each
-    predictions: np.ndarray
 
 
 class Moves(NamedTuple):
@@ -35,18 +25,6 @@ class Moves(NamedTuple):
     changes: np.ndarray
     features: np.ndarray  # places among the budgets
     positions: np.ndarray
-
-
-def own_predictions(sweeper: Sweeper, measure: Measure) -> Own:
-    own = Own(np.empty(sweeper.n_rows, np.intp), np.empty(sweeper.n_rows))
-    for _, rows, block in sweeper.blocks([Job((Request(),), partial(_own, measure))]):
-        own.places[rows], own.predictions[rows] = block
-    return own
-
-
-def _own(measure: Measure, own: Curves) -> tuple[np.ndarray, np.ndarray]:
-    places = shown_outputs(measure, own)
-    return places, own.values[places, 0, 0, np.arange(len(places))]
 
 
 def best_moves(

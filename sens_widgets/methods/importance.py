@@ -1,9 +1,9 @@
 """PFI and SAGE of a fitted model: the streams' estimators, with plain means for the smoothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from sens_widgets.methods.importance_terms import (
 )
 from sens_widgets.methods.losses import Loss, one_hot, true_numbers, true_places
 from sens_widgets.methods.result import Origin
-from sens_widgets.models.adapter import Adapter
+from sens_widgets.methods.study import Study
 from sens_widgets.models.threads import one_native_thread
 from sens_widgets.models.vectors import Vectors, padded
 from sens_widgets.removal.chance import seed_key
@@ -31,16 +31,12 @@ from sens_widgets.sweep.progress import tracked
 from sens_widgets.table.checks import listing, one_of, whole_number
 from sens_widgets.table.table import Table
 
-__all__ = ["Importance", "importance"]
-
 _LEAST_MIXES, _MOST_MIXES = 2_000, 20_000  # predictions in a block
 _BLOCKS = 8  # where there is that much work, for the cores and for the progress bar
-Run = Callable[[Iterable[Callable[[Any], np.ndarray]], int], Iterator[np.ndarray]]
 
 
 def importance(
-    adapter: Adapter,
-    table: Table,
+    study: Study,
     y: np.ndarray,
     origin: Origin,
     *,
@@ -48,17 +44,15 @@ def importance(
     removal: Any,
     loss: Any,
     n_draws: Any,
-    random_state: int,
-    run: Run,
 ) -> Importance:
-    """`y` is aligned with `table.rows`. `run`, a `Runner`'s, spreads the blocks over the cores."""
+    adapter, table, random_state = study.adapter, study.sweeper.table, study.random_state
     method, removal = check_method(method), one_of("removal", removal, REMOVALS)
     n_draws, loss = whole_number("n_draws", n_draws, 1, MAX_DRAWS), Loss.of(loss)
     design = Design(method, (removal,), n_draws, True, seed_key(random_state))
     check_size(design, len(table.columns))
     vectors = Vectors(adapter, loss.needs_classes)
     scorer = Scorer(method, loss.suited_to(vectors.kind))
-    truth = _truth(y, vectors)
+    truth = truth_of(y, vectors)
     mean = _mean_prediction(vectors, table) if method == "sage" else None
     job = _Job(FittedSampler(table, design, random_state), vectors, scorer, truth, mean)
 
@@ -67,8 +61,9 @@ def importance(
     mixes = min(max(n_rows * each // _BLOCKS, _LEAST_MIXES), _MOST_MIXES, MOST_CELLS // n_features)
     size = max(mixes // each, 1)
     starts = range(0, n_rows, size)
-    tasks = (partial(job.sums, start, start + size) for start in starts)
-    blocks = (task(None) for task in tasks) if adapter.multithreaded else run(tasks, len(starts))
+    tasks = (methodcaller("sums", start, start + size) for start in starts)
+    runner = study.sweeper.runner.holding(job)  # so that it reaches each worker of a cluster once
+    blocks = (task(job) for task in tasks) if job.multithreaded else runner.run(tasks, len(starts))
     means, squares = sum(tracked(blocks, len(starts)), np.zeros((2, n_features + 2))) / n_rows
     variances = np.maximum(squares - means**2, 0) / (n_rows - 1 if n_rows > 1 else np.nan)
     return Importance.ranked(
@@ -85,12 +80,16 @@ class _Job:
     truth: np.ndarray  # numbers, or the places of classes
     mean: np.ndarray | None
 
-    def sums(self, start: int, stop: int, _engine: Any) -> np.ndarray:
+    @property
+    def multithreaded(self) -> bool:
+        return self.vectors.adapter.multithreaded
+
+    def sums(self, start: int, stop: int) -> np.ndarray:
         """Over a block of rows: the sums of the terms and the two losses, and of their squares."""
         vectors, draws, truth = self.vectors, self.sampler.draw(start, stop), self.truth[start:stop]
         frames = self.sampler.frames(start, draws)
         parts = (vectors.predict(frame, self.scorer.hard) for frame in frames)
-        with nullcontext() if vectors.adapter.multithreaded else one_native_thread():
+        with nullcontext() if self.multithreaded else one_native_thread():
             predicted = vectors.stacked(parts, len(truth))
         if vectors.kind != "value":
             n_classes = len(vectors.labels)
@@ -101,7 +100,7 @@ class _Job:
         return np.stack([both.sum(axis=0), (both**2).sum(axis=0)])
 
 
-def _truth(y: np.ndarray, vectors: Vectors) -> np.ndarray:
+def truth_of(y: np.ndarray, vectors: Vectors) -> np.ndarray:
     if vectors.kind == "value":
         return true_numbers(y, len(vectors.adapter.outputs.labels))
     if y.size != len(y):
@@ -116,8 +115,12 @@ def _truth(y: np.ndarray, vectors: Vectors) -> np.ndarray:
     return places[codes]
 
 
-def _mean_prediction(vectors: Vectors, table: Table) -> np.ndarray:
+def predictions(vectors: Vectors, table: Table) -> Iterator[np.ndarray]:
+    """Those of the rows as they are, a block at a time."""
     rows, size = table.rows, max(MOST_CELLS // table.rows.shape[1], 1)
-    starts = range(0, len(rows), size)
-    sums = [vectors.predict(rows.iloc[at : at + size], False).sum(axis=0) for at in starts]
-    return np.sum([padded(part, len(sums[-1])) for part in sums], axis=0) / len(rows)
+    return (vectors.predict(rows.iloc[at : at + size], False) for at in range(0, len(rows), size))
+
+
+def _mean_prediction(vectors: Vectors, table: Table) -> np.ndarray:
+    sums = [block.sum(axis=0) for block in predictions(vectors, table)]
+    return np.sum([padded(part, len(sums[-1])) for part in sums], axis=0) / len(table.rows)

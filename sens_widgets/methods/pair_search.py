@@ -31,38 +31,54 @@ _LEAST_ASKED = 4  # a search for the one best pair needs a margin too
 _SCREENED_PAIRS = 500
 _OTHER_MEASURE_HANDICAP = 4
 _SAMPLED_ONE_IN, _LEAST_SAMPLED, _MOST_SAMPLED = 8, 256, 4096
-_ERRORS = 3  # standard errors, where the rows' changes vary by as much as their mean
+_ERRORS = 2  # standard errors, where the rows' changes vary by as much as their mean
 
 
-def candidates(
+def best_pairs(
     study: Study, targets: Sequence[Column], top: int, key: int, measure: Measure
-) -> list[Ordered]:
-    """Up to about 3 x `top` pairs. `key` is 0 to look for strength and 1 for interaction."""
+) -> dict[Ordered, np.ndarray]:
+    """The strength and interaction of the likely best, by the first if `key` is 0."""
     asked = max(top, _LEAST_ASKED)
     chosen = promising_pairs(study, targets, max(_SCREENED_PAIRS, 30 * asked), measure)
+    estimates, sampled = None, 0
     for effort, factor in _ROUNDS:
         if len(chosen) > 1.3 * factor * asked:  # or the round would cost more than it saves
-            ranks = _ranks(measured_pairs(study, chosen, effort, measure)) + 1.0
+            scores = _measured(study, chosen, effort, measure)
+            ranks = _ranks(scores) + 1.0
             # A coarse grid can hide a pair from one measure, so the other has a say.
             merit = np.minimum(ranks[:, key], _OTHER_MEASURE_HANDICAP * ranks[:, 1 - key] + 0.5)
-            chosen = [chosen[place] for place in np.argsort(merit)[: factor * asked]]
-    return _contenders(study, chosen, top, key, measure)
+            kept = np.argsort(merit)[: factor * asked]
+            chosen, estimates = [chosen[place] for place in kept], scores[kept, key]
+            sampled = effort.rows or 0
+    share = int(np.clip(study.sweeper.n_rows // _SAMPLED_ONE_IN, _LEAST_SAMPLED, _MOST_SAMPLED))
+    if study.sweeper.n_rows >= 4 * share and len(chosen) > top:
+        sampled = share
+        estimates = _measured(study, chosen, FULL._replace(rows=share), measure)[:, key]
+    in_full = partial(_measured, study, effort=FULL, measure=measure)
+    if estimates is None:
+        return dict(zip(chosen, in_full(chosen), strict=True))
+    order = np.argsort(-estimates, kind="stable")
+    chosen, estimates = [chosen[place] for place in order], estimates[order]
+    scores = in_full(chosen[:top])
+    while more := _contenders(estimates, scores[:, key], top, sampled):
+        scores = np.vstack([scores, in_full(chosen[len(scores) : len(scores) + more])])
+    return dict(zip(chosen, scores, strict=False))
 
 
-def _contenders(
-    study: Study, chosen: list[Ordered], top: int, key: int, measure: Measure
-) -> list[Ordered]:
-    """On a tall table, only those that a large sample puts in the top, or within its error."""
-    n_rows = int(np.clip(study.sweeper.n_rows // _SAMPLED_ONE_IN, _LEAST_SAMPLED, _MOST_SAMPLED))
-    if study.sweeper.n_rows < 4 * n_rows or len(chosen) <= top:
-        return chosen
-    scores = measured_pairs(study, chosen, FULL._replace(rows=n_rows), measure)[:, key]
-    order = np.argsort(-scores, kind="stable")
-    close = np.count_nonzero(scores > scores[order[top - 1]] * (1 - _ERRORS / np.sqrt(n_rows)))
-    return [chosen[place] for place in order[: max(top, close)]]
+def _contenders(estimates: np.ndarray, exact: np.ndarray, top: int, sampled: int) -> int:
+    """How many to measure next, given the `exact` values of the first of the falling `estimates`.
+
+    A pair still contends if it would reach the top on being underrated as much as any so far, and
+    by the error of a mean over `sampled` rows on top of that.
+    """
+    known, rest = estimates[: len(exact)], estimates[len(exact) :]
+    if not len(rest) or known[-1] == 0:  # an estimate of 0 gives no ratio to go by
+        return len(rest)
+    margin = max((exact / known).max(), 1) * (1 + _ERRORS / np.sqrt(sampled))
+    return min(int(np.count_nonzero(margin * rest > np.sort(exact)[-top])), top // 2 + 1)
 
 
-def measured_pairs(
+def _measured(
     study: Study, chosen: Sequence[Ordered], effort: Effort, measure: Measure
 ) -> np.ndarray:
     """Each pair's strength and interaction: (pairs, 2)."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sens_widgets.charts.records import Chart
 from sens_widgets.methods.listed import Listed, frame_of
-from sens_widgets.methods.pair_search import FULL, candidates, measured_pairs
+from sens_widgets.methods.pair_search import FULL, best_pairs
 from sens_widgets.methods.pictures.lists import pairs_chart
 from sens_widgets.methods.probes import scale_of
 from sens_widgets.methods.result import Origin
@@ -39,21 +39,21 @@ class Pairs(Listed[Pair]):
             return f"No feature was found whose effect on the {self.measured} depends on another."
         best = self.lines[0]
         return (
-            f"The strongest dependency is that of {best.feature} on {best.by}: its strength is "
-            f"{number_text(best.strength)} and its interaction {number_text(best.interaction)}."
+            f"The strongest dependency is that of {best.feature} on {best.by}. Pinning "
+            f"{best.by} changes the diagram of {best.feature} by {number_text(best.strength)} on "
+            f"average (strength), and a row's own steps by {number_text(best.interaction)} "
+            "(interaction)."
         )
 
 
 def pairs(
     study: Study, targets: Sequence[Column], top: int, sort: str, measure: Measure, origin: Origin
 ) -> Pairs:
-    key = SORTS.index(sort)
-    chosen = candidates(study, targets, top, key, measure)
-    scores = measured_pairs(study, chosen, FULL, measure)
+    scores = best_pairs(study, targets, top, SORTS.index(sort), measure)
     noise = FULL.rho * scale_of(study, measure).rounding
     lines = [
-        Pair(target.name, by.name, *both)
-        for (target, by), both in zip(chosen, scores.tolist(), strict=True)
+        Pair(target.name, by.name, *both.tolist())
+        for (target, by), both in scores.items()
         if max(both) > noise
     ]
     lines.sort(key=lambda pair: -getattr(pair, sort))

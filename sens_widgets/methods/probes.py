@@ -23,6 +23,29 @@ class Scale(NamedTuple):
     rounding: float  # a change this small may be the model's arithmetic
 
 
+class Own(NamedTuple):
+    """The rows as they are."""
+
+    places: np.ndarray  # of the output that counts for each
+    predictions: np.ndarray
+
+
+def own_predictions(study: Study, measure: Measure) -> Own:
+    def compute() -> Own:
+        sweeper = study.sweeper
+        own = Own(np.empty(sweeper.n_rows, np.intp), np.empty(sweeper.n_rows))
+        for _, rows, block in sweeper.blocks([Job((Request(),), partial(_own, measure))]):
+            own.places[rows], own.predictions[rows] = block
+        return own
+
+    return study.cache.get((study.rows_key, "own", measure), compute)
+
+
+def _own(measure: Measure, own: Curves) -> tuple[np.ndarray, np.ndarray]:
+    places = shown_outputs(measure, own)
+    return places, own.values[places, 0, 0, np.arange(len(places))]
+
+
 def scale_of(study: Study, measure: Measure) -> Scale:
     def compute() -> Scale:
         job = Job((Request(),), partial(_moments, measure))

@@ -63,14 +63,13 @@ class Ranking(Result):
 
 
 def ranking(
-    sweeper: Sweeper,
     grids: Sequence[Grid],
+    each: Iterator[tuple[Grid, np.ndarray, float]],
     measure: Measure,
     origin: Origin,
     rho: int,
-    subgroups_of: SubgroupsOf | None = None,
 ) -> Ranking:
-    each = diagrams(sweeper, grids, measure, subgroups_of)
+    """`each` is what `diagrams` gives for `grids`."""
     found = {grid: (values, total) for grid, values, total in each}
     ranked = sorted(grids, key=lambda grid: -found[grid][1])
     totals = np.array([found[grid][1] for grid in ranked])

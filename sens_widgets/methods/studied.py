@@ -2,9 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 from copy import copy
-from typing import Self
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from sens_widgets.methods.study import MAX_ROWS, Study
 from sens_widgets.models.outputs import Outputs
@@ -65,16 +67,37 @@ class Studied:
         n = whole_number("n", n, 1, MAX_ROWS)
         return self._on(self._study.sample(n, f"{self._study.name}.sample({n})"))
 
-    def take(self, positions: Sequence[int] | np.ndarray) -> Self:
-        """The same analysis on the rows at these positions."""
+    def take(self, positions: Sequence[int] | np.ndarray | pd.Series) -> Self:
+        """The same analysis on the rows at these positions, or where a mask is True."""
         rows = np.asarray(positions)
+        if rows.dtype.kind == "b":
+            return self._segment(positions)
         whole = rows.ndim == 1 and len(rows) > 0 and rows.dtype.kind in "iu"
         if not whole or rows.min() < 0 or rows.max() >= self.n_rows:
             raise ValueError(
-                f"positions must be a list of whole numbers from 0 to {self.n_rows - 1:,}."
+                f"positions must be a list of whole numbers from 0 to {self.n_rows - 1:,}, "
+                "or a mask with no gaps."
             )
         name = f"{self._study.name}.take({rows.tolist() if len(rows) <= 20 else 'positions'})"
         return self._on(self._study.take(rows.astype(np.intp), name))
+
+    def _segment(self, mask: Any) -> Self:
+        index = self.table.rows.index
+        if isinstance(mask, pd.Series) and not mask.index.equals(index):
+            if not (mask.index.is_unique and index.isin(mask.index).all()):
+                raise ValueError("The mask's index must hold the label of each row, once.")
+            mask = mask.loc[index]
+        if np.shape(mask) != (self.n_rows,):
+            raise ValueError(
+                f"The mask must have an entry for each of the {self.n_rows:,} rows; "
+                f"got shape {np.shape(mask)}."
+            )
+        if not len(rows := np.flatnonzero(mask)):
+            raise ValueError("The mask is False for every row.")
+        study = self._study.take(rows, f"{self._study.name}.take(mask)")
+        if self.n_rows == self.table.given_rows:  # a whole segment is no sample
+            study.sweeper.table = replace(study.sweeper.table, given_rows=len(rows))
+        return self._on(study)
 
     def _on(self, study: Study) -> Self:
         if study is self._study:

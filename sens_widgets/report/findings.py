@@ -4,13 +4,17 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from sens_widgets.analysis import Analysis
 from sens_widgets.charts.records import Chart
 from sens_widgets.comparison import Comparison, compare
+from sens_widgets.methods.cliff_search import evenly
 from sens_widgets.methods.cliffs import Cliffs
 from sens_widgets.methods.fragile import FragileRows
 from sens_widgets.methods.influence import Influence
 from sens_widgets.methods.pairs import Pairs
+from sens_widgets.methods.probes import in_whole_steps
 from sens_widgets.methods.ranking import Ranking
 from sens_widgets.methods.result import Result
 from sens_widgets.methods.sensitivity import Sensitivity
@@ -18,6 +22,7 @@ from sens_widgets.methods.sensitivity import Sensitivity
 _DIAGRAMS = 6
 _DIAGRAMS_OF_CLIFFS = 4
 _INFLUENCES = 2
+_SQUEEZED = 0.25  # of the range, for the middle 98% of the data
 _ROWS_FOR_PAIRS = 1000  # pairs are means over rows, and on a tall table cost ten times the rest
 
 
@@ -28,10 +33,15 @@ class Diagram:
     whole: Sensitivity
     plausible: Sensitivity
     before: Sensitivity | None
+    close: Sensitivity | None  # where outliers squeeze the data: the part that holds them
 
     @property
     def plausible_share(self) -> float:
         return round(self.plausible.total / self.whole.total, 9) if self.whole.total else 1.0
+
+    @property
+    def results(self) -> list[Sensitivity]:
+        return [self.whole, self.plausible, *filter(None, [self.close])]
 
     def chart(self) -> Chart:
         return self.whole.chart(self.before, self.plausible.support)
@@ -50,7 +60,7 @@ class Findings:
     @property
     def results(self) -> list[Result]:
         """In the order of the page."""
-        diagrams = [part for each in self.diagrams for part in (each.whole, each.plausible)]
+        diagrams = [part for each in self.diagrams for part in each.results]
         later = [self.pairs, *self.influences, self.fragile, *filter(None, [self.comparison])]
         return [self.ranking, self.cliffs, *diagrams, *later]
 
@@ -72,6 +82,7 @@ def gather(
             against.sensitivity(feature, **settings)
             if against is not None and feature in against.features
             else None,
+            _close_up(analysis, feature, rho, output),
         )
         for feature in _worth_drawing(ranking, cliffs)
     )
@@ -80,6 +91,18 @@ def gather(
         for pair in pairs.lines[:_INFLUENCES]
     )
     return Findings(ranking, cliffs, diagrams, pairs, influences, fragile, comparison)
+
+
+def _close_up(analysis: Analysis, feature: Hashable, rho: int, output: Any) -> Sensitivity | None:
+    column = analysis.table.column(feature)
+    if not (column.numeric and column.has_peak):
+        return None
+    seen = analysis.table.reference_positions(column)
+    low, high = np.percentile(seen[np.isfinite(seen)], [1, 99], method="nearest")
+    if not 0 < high - low < _SQUEEZED * (column.high - column.low):
+        return None
+    grid = evenly(in_whole_steps(analysis.table, column), low, high, rho).positions
+    return analysis.sensitivity(feature, grid=grid.tolist(), output=output)
 
 
 def _worth_drawing(ranking: Ranking, cliffs: Cliffs) -> list[Hashable]:

@@ -4,6 +4,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
 from functools import lru_cache
 from numbers import Integral
 from typing import Any, TypeVar
@@ -27,6 +28,12 @@ class Runner:
         # joblib's own threads start anew for each call, which takes longer than a whole diagram.
         self._pools: dict[int, ThreadPoolExecutor] = {}
         self._on_cluster: Any = None
+
+    def holding(self, resident: Any) -> "Runner":
+        """The same threads, for tasks that get `resident` in the engine's place."""
+        other = copy(self)
+        other._engine, other._on_cluster = resident, None
+        return other
 
     def run(self, tasks: Iterable[Task[T]], count: int) -> Iterator[T]:
         """Each task's result, in order. Only a few tasks exist at a time."""

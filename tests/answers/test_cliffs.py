@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 import sens_widgets as sw
 from tests import oracle
@@ -187,3 +187,53 @@ def test_the_slope_around_a_step_does_not_count_towards_min_jump():
     analysis = sw.Analysis(lambda x: 0.1 * x.age + (x.age >= 65), X)
     assert [cliff.jump for cliff in analysis.cliffs(min_jump=0.95).lines] == [pytest.approx(1.1)]
     assert analysis.cliffs(min_jump=1.05).lines == ()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_forest_on_500_rows_has_at_most_one_cliff_unless_one_is_planted(seed):
+    X = planted.rows(500, seed + 100)
+    y = planted.smooth(X) + np.random.default_rng(seed).normal(0, 0.05, len(X))
+
+    def cliffs_of(response):
+        forest = RandomForestRegressor(20, min_samples_leaf=3, max_features=0.7, random_state=seed)
+        return sw.Analysis(forest.fit(X, response), planted.rows(300, seed), reference=X).cliffs()
+
+    assert cliffs_of(y).n_found <= 1
+    assert cliffs_of(y + 0.5 * (X.x2 > 0.6)).lines[0].feature == "x2"
+
+
+def test_one_wild_prediction_does_not_hide_a_cliff():
+    X = planted.rows(1000, 0)
+    X.loc[0, "region"] = 3
+
+    def model(x):
+        return x.x0 + 0.5 * (x.x1 > 0.5) + 1000.0 * (x.region == 3)
+
+    [cliff] = sw.Analysis(model, X).cliffs().lines
+    assert (cliff.feature, cliff.jump) == ("x1", pytest.approx(0.5))
+
+
+def test_a_search_that_could_find_nothing_does_not_say_that_nothing_jumps():
+    analysis = sw.Analysis(lambda x: 1.0 * (x.region == 1) + (x.x0 > 0.5), planted.rows(100, 0))
+    assert "sought: a flag, a category" in analysis.cliffs("region").summary
+    assert "at least 3 steps" in analysis.cliffs(rho=2).summary
+    assert "on average over the rows" in analysis.cliffs("x1").summary
+
+
+@pytest.mark.parametrize("first", ["sensitivity", "ranking", "cliffs"])
+def test_a_model_is_swept_once_for_its_diagram_ranking_and_cliffs(first):
+    predicted, X = [], planted.rows(200, 0)
+
+    def model(x):
+        predicted.append(len(x))
+        return planted.smooth(x) + (x.x0 > 0.5)
+
+    analysis = sw.Analysis(model, X)
+    getattr(analysis, first)("x0")
+    predicted.clear()
+    diagram, ranking = analysis.sensitivity("x0"), analysis.ranking("x0")
+    [cliff] = analysis.cliffs("x0").lines
+    assert sum(predicted) < 200 * 101
+    steps = np.abs(np.diff(oracle.curves(model, X, "x0", diagram.grid), axis=1)).mean(axis=0)
+    np.testing.assert_allclose(diagram.values, steps.ravel())
+    assert (ranking.total[0], cliff.jump) == pytest.approx((steps.sum(), 1), abs=1e-4)

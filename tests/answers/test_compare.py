@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
 
 import sens_widgets as sw
 from tests.answers import planted
@@ -86,3 +87,32 @@ def test_a_jump_that_the_earlier_model_had_among_many_is_not_added():
     assert (stairs.cliffs().n_found, single.cliffs().n_found) == (0, 1)
     found = sw.compare(stairs, single)
     assert (found.lines, found.n_unchanged) == ((), 1)
+
+
+def test_given_y_it_says_which_model_is_more_accurate():
+    X = planted.rows(200, 0)
+    y = X.x0 + np.random.default_rng(1).normal(0, 0.1, 200)
+    worse, better = sw.Analysis(lambda x: 0.5 * x.x0, X), sw.Analysis(lambda x: x.x0, X, y)
+    old, new = (y - 0.5 * X.x0) ** 2, (y - X.x0) ** 2
+    margin = 1.96 * (new - old).std() / np.sqrt(200)
+    found = sw.compare(worse, better)
+    rise = (new - old).mean()
+    expected = old.mean(), new.mean(), rise - margin, rise + margin
+    assert found.accuracy[1:] == pytest.approx(expected, rel=1e-4)
+    assert "is more accurate: its squared error" in found.summary
+    assert "is less accurate" in sw.compare(better, worse).summary
+    assert "not clearly" in sw.compare(better, better).summary
+    assert "not clearly" in sw.compare(worse.take([0]), better.take([0])).summary
+    assert sw.compare(worse, worse).accuracy is None
+
+
+def test_classifiers_are_compared_by_brier_score_and_a_bad_y_spoils_nothing_else():
+    X = planted.rows(200, 0)
+    y = pd.cut(X.x0 + X.x1, 3, labels=["low", "mid", "high"]).astype(str)
+    models = DummyClassifier().fit(X, y), LogisticRegression().fit(X, y)
+    found = sw.compare(*(sw.Analysis(model, X, y) for model in models)).accuracy
+    scores = [((pd.get_dummies(y) - m.predict_proba(X)) ** 2).sum(axis=1).mean() for m in models]
+    assert found[:3] == ("Brier score", *map(pytest.approx, scores))
+    gappy = sw.compare(*(sw.Analysis(model, X, y.mask(X.x2 > 0.9)) for model in models))
+    assert gappy.accuracy is None and "not compared: y is missing" in gappy.summary
+    assert gappy.total_after[0] > 0

@@ -96,3 +96,17 @@ def test_a_tall_table_measures_few_pairs_on_all_its_rows_and_misses_none():
     assert sum(predicted) < 4 * 2100 * 21 * 101  # there are 12 pairs
     assert {pair[:2] for pair in found.lines} == {(2, 3), (3, 2)}
     assert all(p.strength == analysis.influence(p.feature, by=p.by).strength for p in found.lines)
+
+
+def test_pairs_that_cannot_reach_the_top_are_not_measured_in_full():
+    weights, predicted = np.triu(1.3 ** np.arange(64.0).reshape(8, 8), 1), []
+
+    def model(x):
+        predicted.append(len(x))
+        return ((x @ weights) * x).sum(axis=1)
+
+    analysis = sw.Analysis(model, uniform(500, 8).to_numpy())
+    predicted.clear()
+    found = analysis.pairs(top=4)
+    assert sum(predicted) < 9 * 500 * 21 * 101  # the screening keeps 12
+    assert {pair[:2] for pair in found.lines} == {(6, 7), (7, 6), (5, 7), (7, 5)}

@@ -143,3 +143,28 @@ def test_moving_rows_between_two_levels_or_times():
         ("joined", "2020-06-01", "2021-06-01"),
     ):
         assert analysis.moving_rows(*ends).lines[0].travel == X.age.max()
+
+
+def test_every_rows_largest_change_is_kept():
+    X = pd.DataFrame({"a": np.arange(100), "b": np.arange(100.0)})
+    found = sw.Analysis(lambda x: x.a * x.b, X).fragile_rows(within={"a": 1}, top=1)
+    np.testing.assert_allclose(found.changes, X.b)
+    assert "moving a from 99 to 98" in found.summary and "at most 90." in found.summary
+
+
+def test_a_mask_picks_a_segment_by_the_rows_labels():
+    X = planted.rows(200, 0).set_axis(range(1000, 1200))
+    analysis, mask = sw.Analysis(lambda x: x.x0 * x.region, X), X.region == 2
+    for given in (mask, mask[::-1], mask.to_numpy()):
+        diagram = analysis.take(given).sensitivity("x0")
+        assert diagram.total == pytest.approx(2 * np.ptp(X.x0))
+        assert diagram.n_rows == mask.sum() and not diagram.sampled
+    some = analysis.sample(50).take(mask).sensitivity("x0")
+    assert some.total == pytest.approx(diagram.total) and some.sampled
+    for bad, cause in [
+        (mask[1:], "label of each row"),
+        (mask.to_numpy()[1:], "each of the 200 rows"),
+        (mask & False, "False for every row"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            analysis.take(bad)

@@ -1,4 +1,5 @@
 import os
+import re
 import stat
 
 import numpy as np
@@ -189,3 +190,14 @@ def test_a_private_report_stays_private_and_a_link_stays_a_link(tmp_path, no_pic
 def test_a_model_in_place_of_an_analysis_is_named(tmp_path):
     with pytest.raises(TypeError, match=r"sw\.Analysis\(model, X\)"):
         sw.write_report(smooth, tmp_path / "report.html")
+
+
+def test_a_feature_that_outliers_squeeze_is_also_drawn_close_up(tmp_path, no_pictures, page):
+    X = table()
+    X.loc[0, "income"] = 1e6
+    before, after = (sw.Analysis(f, X, steep(X)) for f in (smooth, steep))
+    found = written(after, tmp_path, against=before)
+    [close] = [c.text for c in found.select("figcaption") if "Close up" in c.text]
+    start, end = map(float, re.search(r"income, from ([\d.]+) to ([\d.]+)", close).groups())
+    assert 39 < start <= 40 <= end < 41 and "Close up" not in page.text
+    assert "The later model is more accurate" in found.select_one("#findings").text

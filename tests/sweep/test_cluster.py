@@ -58,7 +58,8 @@ def test_the_numbers_are_the_same(client, forest, engine):
     assert all(count > before[worker] for worker, count in tasks_done(client).items())
 
 
-def test_the_model_travels_once_to_each_worker_and_leaves_with_the_analysis(client, tmp_path):
+@pytest.mark.parametrize("call", ["ranking", "importance"])
+def test_the_model_travels_once_to_each_worker_and_leaves_with_the_analysis(client, tmp_path, call):
     class Heavy:
         def __reduce__(self):
             return arrive, ()
@@ -71,11 +72,13 @@ def test_the_model_travels_once_to_each_worker_and_leaves_with_the_analysis(clie
             log.write("arrived\n")
         return lambda rows: rows.a * rows.b
 
-    analysis = sw.Analysis(Heavy(), X)
+    analysis = sw.Analysis(Heavy(), X, X.a * X.b)
     with joblib.parallel_config(backend="dask"):
-        analysis.ranking()
-        total = analysis.sensitivity("a").total
-    assert total == pytest.approx(X.b.mean() * np.ptp(X.a))
+        found = getattr(analysis, call)().to_frame()
+        if call == "ranking":
+            total = analysis.sensitivity("a", rho=7).total
+            assert total == pytest.approx(X.b.mean() * np.ptp(X.a))
+    assert set(found.index[:2]) == {"a", "b"}
     workers = client.run(os.getpid).values()
     assert [(tmp_path / str(pid)).read_text() for pid in workers] == ["arrived\n"] * 2
 
