@@ -110,7 +110,7 @@ def compare(before: Analysis, after: Analysis, *, rho: int = 100, output: Any = 
       feature  start  end status
     0     age     64   65  added
     """
-    _check_comparable(before, after)
+    check_comparable(before, after)
     before, measure = _on_grids_of(after, before), after.outputs.measure(output)
     old, new = (each.ranking(rho=rho, output=output) for each in (before, after))
     features = list(dict.fromkeys([*new.features, *old.features]))
@@ -146,7 +146,7 @@ def _accuracy(before: Analysis, after: Analysis) -> tuple["Accuracy | None", str
     return found, found.sentence
 
 
-def _check_comparable(before: Any, after: Any) -> None:
+def check_comparable(before: Any, after: Any) -> None:
     for name, analysis in (("before", before), ("after", after)):
         if not isinstance(analysis, Analysis):
             raise TypeError(

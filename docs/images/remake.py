@@ -26,7 +26,7 @@ def main() -> None:
                 screen.page.locator(".sw-chips button").first.click()
             screen.rest()
             screen.page.mouse.move(0, 0)
-            screen.page.wait_for_timeout(1500)  # bqplot fits a new figure to its box late
+            screen.fitted()
             picture = Image.open(BytesIO(screen.page.locator(".sw-page").screenshot()))
             picture.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
 

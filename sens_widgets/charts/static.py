@@ -18,8 +18,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from sens_widgets.charts import theme
+from sens_widgets.charts.names import shortened
 from sens_widgets.charts.records import Chart
-from sens_widgets.charts.rulers import Ruler, shortened
+from sens_widgets.charts.rulers import Ruler
 from sens_widgets.charts.scene import PEN_WIDTHS, Scene, Shape, lay_out
 
 _WIDTH_INCHES = 7.2

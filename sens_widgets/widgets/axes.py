@@ -5,7 +5,8 @@ from typing import Any
 import bqplot as bq
 import numpy as np
 
-from sens_widgets.charts.rulers import Ruler, shortened
+from sens_widgets.charts.names import shortened
+from sens_widgets.charts.rulers import Ruler
 
 _MORE_THAN_ANY_RULER = 1000  # ticks
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ipywidgets import Box, Combobox, DOMWidget, Dropdown, IntSlider
 
-from sens_widgets.charts.rulers import abbreviated
+from sens_widgets.charts.names import abbreviated
 from sens_widgets.table.checks import suggestion
 from sens_widgets.widgets.parts import Choices, Quiet, Text, box, set_class, styled
 
@@ -27,7 +27,6 @@ class Control(Box, Quiet):
         super().__init__([self.label, *widgets], _dom_classes=["sw-control"])
         self.values: list[Any] = []
         self.labels: list[str] = []
-        self.value: Any = None
         self._on_pick = on_pick
 
     def offer(self, values: Sequence[Any], labels: Sequence[str], value: Any) -> None:
@@ -38,7 +37,6 @@ class Control(Box, Quiet):
         self.show(value)
 
     def show(self, value: Any) -> None:
-        self.value = value
         with self._quietly():
             self._show_place(self.values.index(value))
 
@@ -62,9 +60,17 @@ class Control(Box, Quiet):
 class Switch(Control):
     """Two choices side by side."""
 
-    def __init__(self, label: str, on_pick: Pick, hints: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        label: str,
+        on_pick: Pick,
+        values: Sequence[str],
+        hints: Sequence[str],
+        text: Callable[[str], str] = str.capitalize,
+    ) -> None:
         self.buttons, self._hints = Choices("sw-switch", self._picked), tuple(hints)
         super().__init__(label, on_pick, self.buttons)
+        self.offer(values, [text(value) for value in values], values[0])
 
     def _show_choices(self) -> None:
         self.buttons.offer(self.labels)

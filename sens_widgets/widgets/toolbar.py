@@ -44,8 +44,7 @@ class Toolbar(Box):
         if len(outputs.labels) > 1:
             self._add("output", _output_menu(outputs, setter("output")))
         if "removal" in names:
-            removal = Switch("Removal", setter("removal"), _REMOVAL_HINTS)
-            removal.offer(REMOVALS, [name.capitalize() for name in REMOVALS], REMOVALS[0])
+            removal = Switch("Removal", setter("removal"), REMOVALS, _REMOVAL_HINTS)
             self._add("removal", removal, "sw-snug")
         self.children = tuple(self.controls.values())
 

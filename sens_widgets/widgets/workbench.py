@@ -15,6 +15,7 @@ from sens_widgets.models.adapter import ModelError
 from sens_widgets.sweep.progress import watching
 from sens_widgets.widgets.controls import Pick
 from sens_widgets.widgets.options import OPTIONS, Options
+from sens_widgets.widgets.pacing import Pacer
 from sens_widgets.widgets.page import Page
 from sens_widgets.widgets.parts import box
 from sens_widgets.widgets.request import Request
@@ -46,6 +47,7 @@ class Workbench(Page, Options):
     def __init__(self, analysis: Analysis, against: Analysis | None, **options: Any) -> None:
         self._updating = True
         self.subject = Subject(analysis, against)
+        self._pacer = Pacer(self.subject)
         self.view_titles = tuple(view.title for view in self.view_types)
         self.order: list[Hashable] = list(analysis.features)  # the sliders': most sensitive first
         self.views: dict[str, View] = {}
@@ -86,7 +88,7 @@ class Workbench(Page, Options):
         for name, value in self._all_checked({"view": self.view_titles[0]} | options).items():
             setattr(self, name, value)
         with suppress(ModelError):  # the first view meets it again, and shows it
-            self.order = self.subject.opening_order(self.rho, self.output) or self.order
+            self.order = self._pacer.opening_order(self.rho, self.output) or self.order
         if self.feature is None:
             self.feature = self._first_but(self.by)
         if self.by is None:
@@ -164,13 +166,13 @@ class Workbench(Page, Options):
 
     def _updates(self, view: View, request: Request) -> Iterator[Update | Pause]:
         started = perf_counter()
-        for place, answer in enumerate(self.subject.refine(*view.questions(request))):
+        for place, answer in enumerate(self._pacer.refine(*view.questions(request))):
             yield partial(self._show, view, request, answer, perf_counter() - started)
             if not place:
                 yield _PAINTING
         if extras := view.extras(request):
             yield _RESTING
-            for answer in self.subject.refine(*extras):
+            for answer in self._pacer.refine(*extras):
                 yield partial(self._show, view, request, answer, 0.0)
 
     def _show(self, view: View, request: Request, answer: Answer, seconds: float) -> None:
@@ -180,7 +182,7 @@ class Workbench(Page, Options):
         self.set_trait("result", result)
         if view.main in answer.results:
             self.status.show(status(self.subject, result.n_rows, seconds))
-        if "ranking" in answer.results and result.n_rows == self.analysis.n_rows:
+        if "ranking" in answer.results and not self.subject.is_rough(result):
             self.order = list(result.features)
             self._show_options()
 

@@ -23,6 +23,12 @@ _DRAWN = """([plot, name]) => {
         parts(".svg-background .axis").map(ticks),
     ]);
 }"""
+_FITTED = """() => [...document.querySelectorAll(".sw-page .bqplot")].every(figure => {
+    const box = figure.getBoundingClientRect();
+    if (!box.width || box.top > innerHeight || box.bottom < 0) return true;
+    const area = figure.querySelector(".plotarea_background")?.getBoundingClientRect();
+    return area && area.width > 0 && [20, 40].includes(Math.round(box.right - area.right));
+})"""
 
 
 def find_chromium():
@@ -188,6 +194,10 @@ class Screen:
     def rest(self):
         """Wait until the widget is no longer busy."""
         self.page.locator(".sw-page.sw-busy").wait_for(state="detached")
+
+    def fitted(self):
+        """Wait until each figure in sight fills its box, which bqplot sees to late."""
+        self.page.wait_for_function(_FITTED)
 
     def handle(self, control):
         return self.page.locator(f"{control} .noUi-handle")

@@ -1,6 +1,7 @@
 """The Explorer in Chromium, under Voila and JupyterLab: what is drawn is what the library gives."""
 
 import inspect
+from functools import partial
 from io import BytesIO
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 import sens_widgets as sw
 from sens_widgets.app.fitting import fit
+from sens_widgets.charts.scene import lay_out
 from tests.browser.driving import jupyterlab, serving, voila, write_notebook
 from tests.widgets.subjects import HOSTILE, VIEWS, rows, stepped
 
@@ -70,8 +72,8 @@ def works_the_sliders(screen, analysis):
 def keeps_names_as_text(screen):
     for view in VIEWS:
         screen.open_tab(view)
+        screen.page.locator(f".sw-view-{view.lower()}", has_text=SECOND).wait_for()
         screen.rest()
-        assert SECOND in screen.text(f".sw-view-{view.lower()}")
     assert not screen.page.locator("img[src=x], mjx-container, .MathJax, .sw-error:visible").count()
     assert screen.page.evaluate("window.hacked") is None
 
@@ -86,6 +88,21 @@ def test_voila_draws_the_librarys_values(visit, address, analysis):
     screen.shows_line("totals", analysis.segmentation(SECOND).totals)
 
 
+def test_bars_keep_their_names_when_their_order_changes(visit, address, analysis):
+    screen = visit(address)
+    screen.open_tab("Overview")
+    ranking = analysis.ranking()
+    assert ranking.chart("score").y.levels != ranking.chart("peak").y.levels
+
+    def is_ranked_by(sort):
+        labels = lay_out(ranking.chart(sort)).y.labels
+        assert screen.tick_labels("ranking")[1][::-1] == list(labels)
+
+    for sort in ("peak", "score"):
+        screen.page.get_by_role("button", name=sort.capitalize(), exact=True).click()
+        screen.until(partial(is_ranked_by, sort))
+
+
 def test_clicks_a_brush_and_a_download(visit, address, analysis):
     screen = visit(address, height=1200)
     page = screen.page
@@ -96,12 +113,15 @@ def test_clicks_a_brush_and_a_download(visit, address, analysis):
     page.fill(".sw-control-feature input", "PRICE")
     page.press(".sw-control-feature input", "Enter")
     screen.shows_steps("diagram", analysis.sensitivity(SECOND).values)
+    screen.rest()
+    screen.fitted()
     area = page.locator(".sw-plot-diagram .plotarea_background").bounding_box()
     page.mouse.move(area["x"] + 0.2 * area["width"], area["y"] + 50)
     page.mouse.down()
     page.mouse.move(area["x"] + 0.4 * area["width"], area["y"] + 50, steps=4)
     page.mouse.up()
     screen.shows("Rows that move most in the range")
+    screen.shows("analysis.moving_rows(")
     screen.rest()
     line = next(line for line in screen.text(".sw-code").splitlines() if "moving_rows" in line)
     moving = eval(line, {"analysis": analysis})
@@ -131,6 +151,8 @@ def test_every_view_fits_a_phone_in_the_dark(visit, address):
     ink, paper = screen.page.locator(".sw-page").evaluate(colours)
     assert int(ink.split(",")[1]) > 200 > 50 > int(paper.split(",")[1])
     screen.open_tab("Dependency")
+    screen.page.locator(".sw-plot-heat").scroll_into_view_if_needed()
+    screen.fitted()
     heat = Image.open(BytesIO(screen.page.locator(".heatmap").screenshot())).convert("L")
     assert np.median(heat) < 60  # most steps change nothing
 

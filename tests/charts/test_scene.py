@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from sens_widgets.charts import theme
+from sens_widgets.charts.names import shortened
 from sens_widgets.charts.overlay import overlaid
 from sens_widgets.charts.records import Axis, Bars, Chart, Lines
-from sens_widgets.charts.rulers import make_ruler, shortened
+from sens_widgets.charts.rulers import make_ruler
 from sens_widgets.charts.scene import lay_out
 from tests.charts.samples import CHARTS, EDGES, VALUES
 

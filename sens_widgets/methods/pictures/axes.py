@@ -18,5 +18,10 @@ def grid_axis(grid: Grid) -> tuple[Axis, np.ndarray]:
     return Axis(str(grid.column.name), "levels", grid.labels), np.arange(float(len(grid)))
 
 
+def bar_names(grid: Grid) -> tuple[str, ...]:
+    """A category has a bar for each level; a flag has one, for its only step."""
+    return (" → ".join(grid.labels),) if grid.column.ordered else grid.labels
+
+
 def change_axis(measured: str) -> Axis:
     return Axis(f"mean change in {measured}", limits=(0, None))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sens_widgets.charts.records import Axis, Bars, Chart, Role
-from sens_widgets.methods.pictures.sensitivity import WEAK_SUPPORT
+from sens_widgets.methods.pictures.support import WEAK_SUPPORT
 
 if TYPE_CHECKING:
-    from sens_widgets.methods.cliffs import Cliffs
+    from sens_widgets.methods.cliffs import Cliff, Cliffs
     from sens_widgets.methods.fragile import FragileRows
     from sens_widgets.methods.pairs import Pairs
 
@@ -42,8 +42,13 @@ def pairs_chart(result: "Pairs") -> Chart:
     )
 
 
+def is_doubtful(cliff: "Cliff") -> bool:
+    """Whether few real rows could meet a cliff, so that it is drawn faint."""
+    return cliff.sparse or cliff.support < WEAK_SUPPORT
+
+
 def cliffs_chart(result: "Cliffs") -> Chart:
-    doubtful = [cliff.sparse or cliff.support < WEAK_SUPPORT for cliff in result.lines]
+    doubtful = [is_doubtful(cliff) for cliff in result.lines]
     return list_chart(
         "Cliffs",
         f"mean jump in {result.measured}",

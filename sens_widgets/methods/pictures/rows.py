@@ -6,16 +6,15 @@ import numpy as np
 
 from sens_widgets.charts.records import Axis, Chart, Layer, Lines, Points, Spans, feature_axis
 from sens_widgets.methods.pictures.axes import grid_axis, is_stepwise
+from sens_widgets.methods.pictures.sweep import MOST_CURVES
 
 if TYPE_CHECKING:
     from sens_widgets.methods.fragile import FragileRow, RowCurve
     from sens_widgets.methods.moving import MovingRows
 
-_MOST_CURVES = 50
-
 
 def moving_chart(result: "MovingRows") -> Chart:
-    (axis, x), curves = grid_axis(result.points), result.curves[:_MOST_CURVES]
+    (axis, x), curves = grid_axis(result.points), result.curves[:MOST_CURVES]
     layers: list[Layer] = []
     if len(curves) > 1:
         layers.append(Lines(x, curves[1:], "rows", f"the next {len(curves) - 1}"))

@@ -16,12 +16,11 @@ from sens_widgets.charts.records import (
     Role,
     Spans,
 )
-from sens_widgets.methods.pictures.axes import change_axis, grid_axis, is_stepwise
+from sens_widgets.methods.pictures.axes import bar_names, change_axis, grid_axis, is_stepwise
+from sens_widgets.methods.pictures.support import WEAK_SUPPORT
 
 if TYPE_CHECKING:
     from sens_widgets.methods.sensitivity import Sensitivity
-
-WEAK_SUPPORT = 0.05
 
 
 def diagram_chart(
@@ -51,9 +50,7 @@ def _steps(result: "Sensitivity", title: str, role: Role, weak: np.ndarray) -> C
 
 
 def _bars(result: "Sensitivity", title: str, role: Role, weak: np.ndarray) -> Chart:
-    names = result.points.labels
-    if result.points.column.ordered:
-        names = (" → ".join(names),)
     label = str(result.feature) if result.points.column.ordered else f"{result.feature} set to"
     bars = Bars(result.values, role, "", result.low, result.high, faint=weak)
-    return Chart(title, change_axis(result.measured), Axis(label, "levels", names), (bars,))
+    levels = Axis(label, "levels", bar_names(result.points))
+    return Chart(title, change_axis(result.measured), levels, (bars,))

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING
 
 from sens_widgets.charts.records import Axis, Bars, Chart, Lines
-from sens_widgets.methods.pictures.axes import grid_axis, is_stepwise
+from sens_widgets.methods.pictures.axes import bar_names, grid_axis, is_stepwise
 
 if TYPE_CHECKING:
     from sens_widgets.methods.support import Support
+
+WEAK_SUPPORT = 0.05
 
 
 def support_chart(result: "Support") -> Chart:
@@ -15,6 +17,5 @@ def support_chart(result: "Support") -> Chart:
     if is_stepwise(grid):
         axis, x = grid_axis(grid)
         return Chart(title, axis, share, (Lines(x, result.values, "observational", steps=True),))
-    names = (" → ".join(grid.labels),) if grid.column.ordered else grid.labels
-    levels = Axis(str(result.feature), "levels", names)
+    levels = Axis(str(result.feature), "levels", bar_names(grid))
     return Chart(title, share, levels, (Bars(result.values, "observational"),))

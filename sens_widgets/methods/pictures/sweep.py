@@ -8,12 +8,12 @@ from sens_widgets.methods.pictures.axes import grid_axis, is_stepwise
 if TYPE_CHECKING:
     from sens_widgets.methods.sweep import Sweep
 
-_MOST_CURVES = 50
+MOST_CURVES = 50
 
 
 def curves_chart(result: "Sweep") -> Chart:
     (axis, x), curves = grid_axis(result.points), result.predictions[:, :, result.shown]
-    shown = curves[:: -(-len(curves) // _MOST_CURVES)]
+    shown = curves[:: -(-len(curves) // MOST_CURVES)]
     markers = not is_stepwise(result.points)
     layers: tuple[Layer, ...] = (Lines(x, curves[0], markers=markers),)
     if len(curves) > 1:

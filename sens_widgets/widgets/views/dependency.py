@@ -11,9 +11,10 @@ from sens_widgets.methods.influence import Influence
 from sens_widgets.methods.pairs import Pairs
 from sens_widgets.table.columns import number_text
 from sens_widgets.widgets.controls import Scrubber
+from sens_widgets.widgets.pacing import Question
 from sens_widgets.widgets.parts import Choices, Text, box, set_class, styled
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.subject import Stage
 from sens_widgets.widgets.views.view import Answer, Panels, View, named, pairs_question, told
 
 _PINS = 20
@@ -79,7 +80,7 @@ class DependencyView(View):
         self._partners = [pair.by for pair in found.lines]
         self._partners_of = (request.feature, request.output)
         label = "Strongest influences" if found.lines else "No influence on it was found"
-        rough = found.n_rows < self.subject.analysis.n_rows
+        rough = self.subject.is_rough(found)
         self._suggestions_label.show(label + (f", in {found.n_rows:,} rows" if rough else ""))
         name = self.subject.short_name
         self.suggestions.offer(
@@ -89,7 +90,7 @@ class DependencyView(View):
 
     def _influence(self, request: Request, stage: Stage) -> Answer:
         feature, by = request.feature, request.by
-        settings = {"rho": request.rho, "grid": request.grid, "output": request.output}
+        settings = request.settings("rho", "grid", "output")
         own, other = stage.both(
             lambda analysis: analysis.influence(feature, by=by, **settings), feature, by
         )

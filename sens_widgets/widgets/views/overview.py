@@ -8,11 +8,11 @@ from ipywidgets import DOMWidget
 from sens_widgets.charts.overlay import overlaid
 from sens_widgets.comparison import compare
 from sens_widgets.methods.importance_terms import METHODS
-from sens_widgets.widgets.controls import Switch
 from sens_widgets.widgets.options import SORTS
-from sens_widgets.widgets.parts import Text, box, set_visible, styled
+from sens_widgets.widgets.pacing import Question
+from sens_widgets.widgets.parts import Text, box, set_visible
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.subject import Stage
 from sens_widgets.widgets.views.sheets import changes_sheet, cliffs_sheet, pairs_sheet
 from sens_widgets.widgets.views.view import Answer, Panels, View, named, pairs_question
 
@@ -32,12 +32,9 @@ class OverviewView(View):
 
     def build(self) -> Sequence[DOMWidget]:
         guarded = self.owner.guarded
-        self.sort = styled(Switch("Rank by", self.owner.setter("sort"), _SORT_HINTS), "sw-inline")
-        self.sort.offer(SORTS, [name.capitalize() for name in SORTS], SORTS[0])
+        self.sort = self.switch("sort", "Rank by", SORTS, _SORT_HINTS)
+        self.method = self.switch("method", "Importance by", METHODS, _METHOD_HINTS, str.upper)
         bars = [self.plot("ranking", height=200, on_pick=guarded(self._open_ranked))]
-        self.method = Switch("Importance by", self.owner.setter("method"), _METHOD_HINTS)
-        self.method.offer(METHODS, [name.upper() for name in METHODS], METHODS[0])
-        styled(self.method, "sw-inline")
         set_visible(self.method, self.subject.analysis.y is not None)
         if self.subject.analysis.y is not None:
             bars.append(self.plot("importance", height=200, on_pick=guarded(self._open_important)))

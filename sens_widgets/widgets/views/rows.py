@@ -13,9 +13,10 @@ from sens_widgets.methods.fragile import FragileRows
 from sens_widgets.table.columns import number_text
 from sens_widgets.widgets.controls import NumberScrubber
 from sens_widgets.widgets.options import LISTED_ROWS
+from sens_widgets.widgets.pacing import Question
 from sens_widgets.widgets.parts import Text, box, styled
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.subject import Stage
 from sens_widgets.widgets.views.sheets import fragile_sheet
 from sens_widgets.widgets.views.view import Answer, View
 

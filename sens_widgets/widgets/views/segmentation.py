@@ -8,9 +8,10 @@ from ipywidgets import Button, DOMWidget
 from sens_widgets.analysis import RHOS
 from sens_widgets.charts.overlay import overlaid
 from sens_widgets.methods.segmentation import Segmentation
+from sens_widgets.widgets.pacing import Question
 from sens_widgets.widgets.parts import Text, box, set_visible, styled
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.subject import Stage
 from sens_widgets.widgets.views.view import Answer, Panels, View, named, told
 
 _HINT = (

@@ -9,23 +9,23 @@ from ipywidgets import Button, DOMWidget
 
 from sens_widgets.charts.overlay import overlaid
 from sens_widgets.methods.listed import percent
-from sens_widgets.methods.pictures.sensitivity import WEAK_SUPPORT
+from sens_widgets.methods.pictures.support import WEAK_SUPPORT
+from sens_widgets.methods.pictures.sweep import MOST_CURVES
 from sens_widgets.methods.sensitivity import Sensitivity
 from sens_widgets.methods.support import Support
 from sens_widgets.table.grids import SPACINGS
-from sens_widgets.widgets.controls import Switch
 from sens_widgets.widgets.options import LISTED_ROWS
+from sens_widgets.widgets.pacing import Question
 from sens_widgets.widgets.parts import Text, box, set_visible, styled
 from sens_widgets.widgets.plot import Range
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Question, Stage
+from sens_widgets.widgets.subject import Stage
 from sens_widgets.widgets.views.ranges import has_range, rounded_outwards, wide_enough_to_see
 from sens_widgets.widgets.views.sheets import cliffs_sheet, moving_sheet
 from sens_widgets.widgets.views.view import Answer, Panels, View, named, told
 
-_CURVES = 50
 _RANGE_PREDICTIONS = 100  # for each row, to find those that move most in a range
-_CLIFF_SECONDS = 3  # a longer search, which sweeps the feature again, waits for a click
+_CLIFF_SECONDS = 3  # a longer search waits for a click: many cliffs cost several diagrams
 _GRID_HINTS = ("Steps of equal width, as in the paper.", "Steps that hold equally many rows.")
 
 
@@ -36,8 +36,7 @@ class SensitivityView(View):
 
     def build(self) -> Sequence[DOMWidget]:
         diagram = self.plot("diagram", height=330, on_brush=self.owner.guarded(self._brushed))
-        self.grid = styled(Switch("Grid", self.owner.setter("grid"), _GRID_HINTS), "sw-inline")
-        self.grid.offer(SPACINGS, [name.capitalize() for name in SPACINGS], SPACINGS[0])
+        self.grid = self.switch("grid", "Grid", SPACINGS, _GRID_HINTS)
         self._hint = Text("sw-note")
         cliffs = self.listing("own-cliffs", lambda at: self.open_cliff(self.line("cliffs", at)))
         self.search = styled(Button(description="Search every row for cliffs"), "sw-hidden")
@@ -83,7 +82,7 @@ class SensitivityView(View):
     def show(self, request: Request, answer: Answer) -> None:
         super().show(request, answer)
         cliffs = self.results.get("cliffs")
-        rough = cliffs is not None and cliffs.n_rows < self.subject.analysis.n_rows
+        rough = cliffs is not None and self.subject.is_rough(cliffs)
         set_visible(self.search, rough and not request.all_cliffs)
 
     def _diagram(self, request: Request, stage: Stage) -> Answer:
@@ -98,7 +97,7 @@ class SensitivityView(View):
         )
         answer.panels["diagram"] = own.chart(other, support.values)
         if not request.brush:
-            few = self.subject.sample(min(_CURVES, stage.analysis.n_rows))
+            few = self.subject.sample(min(MOST_CURVES, stage.analysis.n_rows))
             curves = few.both(lambda rows: rows.sweep(feature, **settings).chart(), feature)
             answer.panels.update(curves=overlaid(*curves), moving=None)
         if not self.subject.column(feature).has_peak:

@@ -12,7 +12,7 @@ from sens_widgets.methods.fragile import FragileRows
 from sens_widgets.methods.listed import percent
 from sens_widgets.methods.moving import MovingRows
 from sens_widgets.methods.pairs import Pairs
-from sens_widgets.methods.pictures.sensitivity import WEAK_SUPPORT
+from sens_widgets.methods.pictures.lists import is_doubtful
 from sens_widgets.table.columns import number_text
 from sens_widgets.widgets.listing import Sheet
 from sens_widgets.widgets.subject import Subject
@@ -38,7 +38,7 @@ def cliffs_sheet(result: Cliffs, subject: Subject, title: str) -> Sheet:
         **({"Flips": [percent(c.flips) for c in lines]} if classifies else {}),
         "Plausible": ["sparse" if c.sparse else percent(c.support) for c in lines],
     }
-    faint = [at for at, c in enumerate(lines) if c.sparse or c.support < WEAK_SUPPORT]
+    faint = [at for at, c in enumerate(lines) if is_doubtful(c)]
     marks = {"faint": faint, "remarks": _rules(lines), "key": _CLIFFS_KEY}
     return _sheet(title, result.summary, _places(lines, subject), numbers, **marks)
 

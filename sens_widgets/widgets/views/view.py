@@ -10,13 +10,14 @@ from sens_widgets.charts.records import Chart
 from sens_widgets.methods.cliff_changes import CliffChange
 from sens_widgets.methods.cliffs import Cliff
 from sens_widgets.methods.result import Result
-from sens_widgets.widgets.controls import Pick
+from sens_widgets.widgets.controls import Pick, Switch
 from sens_widgets.widgets.footer import AGAINST, Footer
 from sens_widgets.widgets.listing import Listing, Sheet
-from sens_widgets.widgets.parts import Text
+from sens_widgets.widgets.pacing import Question
+from sens_widgets.widgets.parts import Text, styled
 from sens_widgets.widgets.plot import Plot
 from sens_widgets.widgets.request import Request
-from sens_widgets.widgets.subject import Question, Stage, Subject
+from sens_widgets.widgets.subject import Stage, Subject
 from sens_widgets.widgets.views.ranges import has_range, rounded_outwards
 
 Panels = dict[str, Chart | Sheet | None]  # None hides one
@@ -126,6 +127,9 @@ class View(Box):
         ends = self.subject.positions(cliff.feature, (cliff.start, cliff.end))
         brush = rounded_outwards(self.subject.column(cliff.feature), ends)
         self.owner.update(view="Sensitivity", feature=cliff.feature, brush=brush)
+
+    def switch(self, option: str, label: str, *choices: Any) -> Switch:
+        return styled(Switch(label, self.owner.setter(option), *choices), "sw-inline")
 
     def plot(self, name: str, **options: Any) -> Plot:
         self.panels[name] = Plot(name, **options)
