@@ -48,7 +48,8 @@ def read_xgboost(model: Any, watch: Watch) -> Parts:
     sizes = learner["learner_model_param"]
     width = max(int(sizes["num_class"]), int(sizes["num_target"]))
     base = np.zeros(width) + to_raw(_float32(json.loads(sizes["base_score"])))
-    weights = _float32(boosting.get("weight_drop", [1] * count))[:count]  # dart's
+    # Dropout gives each tree a weight, which newer XGBoost stores beside the trees.
+    weights = _float32((boosting | stored).get("weight_drop", [1] * count))[:count]
     ensemble = _join(stored["trees"][:count], stored["tree_info"][:count], weights, base)
     known = stored.get("cats", {}).get("enc", [])
     return Parts(ensemble, partial(_intake, getattr(model, "missing", np.nan), known), link)
