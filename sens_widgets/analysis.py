@@ -222,8 +222,8 @@ class Analysis(Studied):
         """The places where the prediction jumps, with the rows that each one hits.
 
         `min_jump` is the least mean absolute change that counts; by default a quarter of the
-        predictions' standard deviation. Only three sparse cliffs are listed, unless `features`
-        are named.
+        predictions' standard deviation. Unless `features` are named, only three sparse cliffs are
+        listed and, at the default `min_jump`, marginal ones are left out.
         """
         study, columns = self._study, self.table.chosen(features)
         top, rho = _top(top), whole_number("rho", rho, 1, MAX_RHO)

@@ -62,14 +62,14 @@ class Edge:
 
     @property
     def excess(self) -> float:
-        """The jump, less what the slope of the surroundings gives across the same range.
-
-        Trees fitted to few rows gather a smooth slope into uneven jumps, so in rough surroundings
-        the slope of the neighbouring steps is taken off as well.
-        """
+        """The jump, less what the slope of the surroundings gives across the same range."""
         steps = 2 * (self.end - self.start) / (self.window.end - self.window.start)
+        return self.jump - steps * self.window.background
+
+    def is_marginal(self, min_jump: float) -> bool:
+        """Trees fitted to few rows gather a smooth slope into uneven jumps of about this size."""
         gathered = _GATHERED_STEPS * min(self.window.roughness, self.window.background)
-        return self.jump - steps * self.window.background - gathered
+        return self.excess - gathered < min_jump
 
     @property
     def request(self) -> Request:

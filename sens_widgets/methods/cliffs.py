@@ -29,7 +29,7 @@ from sens_widgets.models.outputs import Measure
 from sens_widgets.sweep.changes import change
 from sens_widgets.sweep.engine import Curves
 from sens_widgets.sweep.sweeper import Job
-from sens_widgets.table.checks import one_of
+from sens_widgets.table.checks import listing, one_of
 from sens_widgets.table.columns import Column, number_text
 from sens_widgets.table.grids import SPACINGS, make_grid
 
@@ -60,6 +60,7 @@ class Cliffs(Listed[Cliff]):
     min_jump: float
     n_found: int  # listed or not
     n_sparse: int
+    marginal: tuple[Hashable, ...]  # the feature of each marginal jump that is left out
     searchable: bool  # whether any of the features has small steps
 
     def to_frame(self) -> pd.DataFrame:
@@ -86,7 +87,11 @@ class Cliffs(Listed[Cliff]):
             found += f", {self.n_sparse:,} of them where data are sparse"
         if len(self.lines) < self.n_found:
             found += f"; the list has {len(self.lines):,}"
-        return f"{found}. {self.lines[0].sentence}"
+        found += f". {self.lines[0].sentence}"
+        if self.marginal:
+            where = listing(list(dict.fromkeys(self.marginal)))
+            found += f" Left out: {counted(len(self.marginal), 'marginal jump')}, in {where}."
+        return found
 
 
 def cliffs(
@@ -99,8 +104,10 @@ def cliffs(
     origin: Origin,
 ) -> Cliffs:
     least = default_jump(study, measure) if min_jump is None else min_jump
-    edges = find_edges(study, windows, least, measure)
+    every = find_edges(study, windows, least, measure)
     named = origin.positional[0] is not None
+    firm = [edge for edge in every if named or not edge.is_marginal(least)]
+    edges = every if min_jump is not None else firm or every[:1]
     listed = edges if named else with_few_sparse(edges)
     return Cliffs(
         origin=origin,
@@ -109,6 +116,7 @@ def cliffs(
         min_jump=least,
         n_found=len(edges),
         n_sparse=sum(edge.sparse for edge in edges),
+        marginal=tuple(edge.column.name for edge in every if edge not in edges),
         searchable=any(in_whole_steps(study.sweeper.table, c).has_peak for c in columns),
     )
 

@@ -194,12 +194,15 @@ def test_a_forest_on_500_rows_has_at_most_one_cliff_unless_one_is_planted(seed):
     X = planted.rows(500, seed + 100)
     y = planted.smooth(X) + np.random.default_rng(seed).normal(0, 0.05, len(X))
 
-    def cliffs_of(response):
+    def fitted(response):
         forest = RandomForestRegressor(20, min_samples_leaf=3, max_features=0.7, random_state=seed)
-        return sw.Analysis(forest.fit(X, response), planted.rows(300, seed), reference=X).cliffs()
+        return sw.Analysis(forest.fit(X, response), planted.rows(300, seed), reference=X)
 
-    assert cliffs_of(y).n_found <= 1
-    assert cliffs_of(y + 0.5 * (X.x2 > 0.6)).lines[0].feature == "x2"
+    analysis = fitted(y)
+    found, named = analysis.cliffs(), analysis.cliffs(analysis.features)
+    assert found.n_found <= 1 and found.n_found + len(found.marginal) == named.n_found
+    assert ("Left out" in found.summary) == (named.n_found > 1)
+    assert fitted(y + 0.5 * (X.x2 > 0.6)).cliffs().lines[0].feature == "x2"
 
 
 def test_one_wild_prediction_does_not_hide_a_cliff():
