@@ -109,6 +109,7 @@ def cliffs(
     firm = [edge for edge in every if named or not edge.is_marginal(least)]
     edges = every if min_jump is not None else firm or every[:1]
     listed = edges if named else with_few_sparse(edges)
+    counted_in = set(edges)
     return Cliffs(
         origin=origin,
         lines=described(study, listed[:top], measure),
@@ -116,7 +117,7 @@ def cliffs(
         min_jump=least,
         n_found=len(edges),
         n_sparse=sum(edge.sparse for edge in edges),
-        marginal=tuple(edge.column.name for edge in every if edge not in edges),
+        marginal=tuple(edge.column.name for edge in every if edge not in counted_in),
         searchable=any(in_whole_steps(study.sweeper.table, c).has_peak for c in columns),
     )
 
