@@ -26,6 +26,9 @@ class LiveAxis(bq.Axis):
     when they came, which may be the old ones. A change of `num_ticks`, sent last, redraws both.
     """
 
+    tick_labels: dict[str, str]
+    num_ticks: int
+
     def show(self, ruler: Ruler, *, grid: bool) -> None:
         shares = ruler.share(np.array(ruler.ticks))
         labels = dict(zip(map(_javascript_text, shares), ruler.labels, strict=True))

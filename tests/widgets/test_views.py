@@ -97,6 +97,14 @@ def test_the_recommended_rho_is_adopted():
     assert drawn(widget, "totals")[-1] == pytest.approx(40)
 
 
+def test_a_lane_has_the_corners_of_its_diagram_and_no_others():
+    widget = sw.explore(lambda X: 1.0 * (X["a"] > 0.503), rows(), view="Segmentation", feature="a")
+    x, y = path(widget, "segments", "lines:alert")
+    assert widget.result.recommended == 5
+    assert x == pytest.approx([0, 0.4, 0.4, 0.6, 0.6, 1])
+    assert y == pytest.approx(0.42 * np.array([1, 1, -1, -1, 1, 1]))
+
+
 def test_a_fragile_row_shows_its_own_curve(explorer):
     explorer.update(view="Rows", within=0.05)
     click(explorer, "fragile", 3)

@@ -53,7 +53,10 @@ def _lanes(result: "Segmentation", which: np.ndarray, role: Role, label: str) ->
     for lane in np.flatnonzero(which):
         diagram = result.diagrams[lane]
         shares = diagram.values / (diagram.values.max() or 1)
-        edges.append(diagram.points.positions)
+        # Most of a tree's fine steps are level with the last, and a browser pays for each one.
+        turns = np.diff(shares, prepend=np.nan) != 0
+        edges.append(diagram.points.positions[np.append(turns, True)])
+        shares = shares[turns]
         heights.append(np.append(lane + _LANE_HEIGHT * (0.5 - shares), np.nan))  # levels run down
     if not edges:
         return None
