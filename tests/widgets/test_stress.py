@@ -5,6 +5,7 @@ import gc
 import threading
 import time
 import weakref
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -65,14 +66,14 @@ def test_a_slow_models_cliffs_stay_on_a_sample_until_a_click(monkeypatch):
     assert view.results["cliffs"].n_rows == 120 and widget.error is None
 
 
-def test_opening_shows_no_progress_bar(monkeypatch, capsys):
+def test_opening_shows_no_progress_bar(monkeypatch):
+    made, bar = sw.Analysis(Plane(), rows(3000)), MagicMock()
     monkeypatch.setattr("sens_widgets.sweep.progress._BAR_DELAY_SECONDS", -1)
-    made = sw.Analysis(Plane(), rows(3000))
-    capsys.readouterr()
+    monkeypatch.setattr("tqdm.auto.tqdm", bar)
     sw.Explorer(made, view="Overview").close()
-    assert capsys.readouterr().err == ""
+    assert not bar.called
     made.ranking(rho=90)
-    assert "block" in capsys.readouterr().err
+    assert bar.called
 
 
 @in_a_kernel
