@@ -118,7 +118,7 @@ class BatchedEngine:
         shape = (len(rows), n_curves, n_points)
         return Curves(
             np.ascontiguousarray(values.reshape(*shape, -1).transpose(3, 1, 2, 0)),
-            None if decisions is None else decisions.reshape(shape).transpose(1, 2, 0),
+            None if decisions is None else lambda _: decisions.reshape(shape).transpose(1, 2, 0),
         )
 
     def _predict(self, moved: MovedRows) -> Predictions:

@@ -54,7 +54,8 @@ def _proven_tree_engine(adapter: Adapter, table: Table) -> TreeEngine:
             alone = model.encoder.encode_column(name, _as_array(cells))
             if not np.array_equal(alone, matrix[:, model.encoder.made_from(name)], equal_nan=True):
                 raise NotTrees(f"its preprocessing does not treat {name!r} on its own")
-    values, decisions = engine.sweep(engine.plan(Request()), block_of(matrix))
+    curves = engine.sweep(engine.plan(Request()), block_of(matrix))
+    values, decisions = curves.values, curves.decisions
     if not agree(expected.values, values[:, 0, 0].T, adapter.tolerance):
         raise NotTrees("its own predictions differ from those of its trees")
     if decisions is not None:

@@ -1,6 +1,6 @@
 """What an engine is asked, and what it answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -33,11 +33,20 @@ class Request:
         return n_curves, max(map(len, self.grids), default=1)
 
 
-class Curves(NamedTuple):
+@dataclass(eq=False)
+class Curves:
     """A block of a sweep. Rows come last, so that reductions run along memory."""
 
     values: np.ndarray  # (outputs, curves, points, rows)
-    decisions: np.ndarray | None  # (curves, points, rows)
+    decide: Callable[[np.ndarray], np.ndarray] | None  # None for a regressor
+    _decisions: np.ndarray | None = None
+
+    @property
+    def decisions(self) -> np.ndarray | None:
+        """(curves, points, rows). Most reductions never ask."""
+        if self.decide is not None and self._decisions is None:
+            self._decisions = self.decide(self.values)
+        return self._decisions
 
 
 class Crossings(NamedTuple):

@@ -105,7 +105,7 @@ class TreeEngine:
         values = raw_curves(self.packed, plan.reach, routed, block.rows, *plan.shape)
         if self._link is not None:
             values = np.ascontiguousarray(self._link(values), float)
-        return Curves(values, None if self._decide is None else self._decide(values))
+        return Curves(values, self._decide)
 
     def crossings(self, column: Column) -> Crossings | None:
         return find_crossings(self.packed, self.encoder, column)

@@ -31,6 +31,8 @@ class Table:
         """The columns that a `features` argument names: one, several, or None for all."""
         if features is None:
             return list(self.columns.values())
+        if isinstance(features, tuple) and features in self.columns:  # a name of several levels
+            return [self.columns[features]]
         if not (names := names_in(features)):
             raise ValueError("features is empty; name at least one, or pass None for all.")
         return [self.column(name) for name in names]

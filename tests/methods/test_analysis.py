@@ -169,3 +169,10 @@ def test_importing_the_package_loads_no_heavy_library():
     heavy = {"numba", "bqplot", "ipywidgets", "matplotlib", "river"}
     code = f"import sys, sens_widgets; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_name_of_several_levels_is_one_feature():
+    rows = X.set_axis(pd.MultiIndex.from_tuples([("a", "x"), ("a", "y"), ("b", "x")]), axis=1)
+    analysis = sw.Analysis(lambda rows: rows["a", "y"], rows[:20])
+    assert analysis.ranking(("a", "y")).features == (("a", "y"),)
+    assert analysis.ranking((("b", "x"), ("a", "y"))).features == (("a", "y"), ("b", "x"))
