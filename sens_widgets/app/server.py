@@ -49,6 +49,7 @@ def serve(code: str, folder: Path, listener: socket.socket, *, open_browser: boo
     """
     notebook = _write_notebook(code, folder / "page")
     logging.getLogger("tornado").setLevel(logging.ERROR)  # it warns of Jupyter's own settings
+    os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")  # ipykernel 6 warns of a debugger
     app = _Dashboard(config=_config(folder), open_browser=open_browser)
     app.listener = listener
     app.initialize([str(notebook)])
