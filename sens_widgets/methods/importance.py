@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.methods.importance_result import Importance
+from sens_widgets.methods.importance_sweeps import lent_positions, rows_at_once, swept_predictions
 from sens_widgets.methods.importance_terms import (
     MAX_DRAWS,
     NORMAL_95,
@@ -24,10 +25,11 @@ from sens_widgets.methods.study import Study
 from sens_widgets.models.threads import one_native_thread
 from sens_widgets.models.vectors import Vectors, padded
 from sens_widgets.removal.chance import seed_key
-from sens_widgets.removal.draws import Design
+from sens_widgets.removal.draws import Design, Draws
 from sens_widgets.removal.fitted_sampler import FittedSampler
 from sens_widgets.removal.mixes import MOST_CELLS
 from sens_widgets.sweep.progress import tracked
+from sens_widgets.sweep.sweeper import Sweeper
 from sens_widgets.table.checks import listing, one_of, whole_number
 from sens_widgets.table.table import Table
 
@@ -57,19 +59,47 @@ def importance(
     job = _Job(FittedSampler(table, design, random_state), vectors, scorer, truth, mean)
 
     n_rows, n_features = len(table.rows), len(table.columns)
-    each = design.mixes_per_row(n_features)
-    mixes = min(max(n_rows * each // _BLOCKS, _LEAST_MIXES), _MOST_MIXES, MOST_CELLS // n_features)
-    size = max(mixes // each, 1)
-    starts = range(0, n_rows, size)
-    tasks = (methodcaller("sums", start, start + size) for start in starts)
-    runner = study.sweeper.runner.holding(job)  # so that it reaches each worker of a cluster once
-    blocks = (task(job) for task in tasks) if job.multithreaded else runner.run(tasks, len(starts))
-    means, squares = sum(tracked(blocks, len(starts)), np.zeros((2, n_features + 2))) / n_rows
+    swept = method == "pfi" and study.sweeper.engine.name == "tree"
+    blocks, count = (swept and _by_sweeps(job, study.sweeper, n_draws)) or _by_calls(
+        job, study.sweeper, design.mixes_per_row(n_features)
+    )
+    means, squares = sum(tracked(blocks, count), np.zeros((2, n_features + 2))) / n_rows
     variances = np.maximum(squares - means**2, 0) / (n_rows - 1 if n_rows > 1 else np.nan)
     return Importance.ranked(
         origin, list(table.columns), means[:-2], NORMAL_95 * np.sqrt(variances[:-2]), means[-2:],
         method=method, removal=removal, loss=scorer.loss.label,
     )  # fmt: skip
+
+
+def _by_calls(job: "_Job", sweeper: Sweeper, each: int) -> tuple[Iterator[np.ndarray], int]:
+    """The blocks' sums and their number, from the model's own predict: `each` for a row."""
+    mixes = min(max(sweeper.n_rows * each // _BLOCKS, _LEAST_MIXES), _MOST_MIXES)
+    size = max(min(mixes, MOST_CELLS // len(sweeper.table.columns)) // each, 1)
+    starts = range(0, sweeper.n_rows, size)
+    tasks = (methodcaller("sums", start, start + size) for start in starts)
+    if job.multithreaded:
+        return (task(job) for task in tasks), len(starts)
+    runner = sweeper.runner.holding(job)  # so that it reaches each worker of a cluster once
+    return runner.run(tasks, len(starts)), len(starts)
+
+
+def _by_sweeps(
+    job: "_Job", sweeper: Sweeper, n_draws: int
+) -> tuple[Iterator[np.ndarray], int] | None:
+    """The same from the tree engine, with the same draws; None where it cannot make them."""
+    size = rows_at_once(sweeper, n_draws)
+    lent = lent_positions(sweeper, job.sampler.lenders(slice(None)))
+    if lent is None or not size:
+        return None
+
+    def sums(start: int) -> np.ndarray:
+        draws = job.sampler.draw(start, start + size)
+        some = sweeper.take(start + np.arange(len(draws.donors)))
+        swept = swept_predictions(some, lent, draws.donors[:, 0, :, :, 0])
+        return job.scored(start, draws, [job.vectors.of(swept, job.scorer.hard)])
+
+    starts = range(0, sweeper.n_rows, size)
+    return map(sums, starts), len(starts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +115,16 @@ class _Job:
         return self.vectors.adapter.multithreaded
 
     def sums(self, start: int, stop: int) -> np.ndarray:
-        """Over a block of rows: the sums of the terms and the two losses, and of their squares."""
-        vectors, draws, truth = self.vectors, self.sampler.draw(start, stop), self.truth[start:stop]
+        draws = self.sampler.draw(start, stop)
         frames = self.sampler.frames(start, draws)
-        parts = (vectors.predict(frame, self.scorer.hard) for frame in frames)
         with nullcontext() if self.multithreaded else one_native_thread():
-            predicted = vectors.stacked(parts, len(truth))
+            parts = [self.vectors.predict(frame, self.scorer.hard) for frame in frames]
+        return self.scored(start, draws, parts)
+
+    def scored(self, start: int, draws: Draws, parts: list[np.ndarray]) -> np.ndarray:
+        """Over a block of rows: the sums of the terms and the two losses, and of their squares."""
+        vectors, truth = self.vectors, self.truth[start : start + len(draws.donors)]
+        predicted = vectors.stacked(parts, len(truth))
         if vectors.kind != "value":
             n_classes = len(vectors.labels)
             truth, predicted = one_hot(truth, n_classes), padded(predicted, n_classes)

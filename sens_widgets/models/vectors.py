@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sens_widgets.models.adapter import Adapter, ModelError
+from sens_widgets.models.adapter import Adapter, ModelError, Predictions
 
 MAX_CLASSES = 1_000
 Labels = dict[Any, int]  # each class's column; classes may be added as they appear
@@ -46,7 +46,10 @@ class Vectors:
 
     def predict(self, frame: pd.DataFrame, hard: bool) -> np.ndarray:
         """(rows, outputs). `hard` asks for the model's own decision."""
-        values, decisions = self.adapter.predict(frame)
+        return self.of(self.adapter.predict(frame), hard)
+
+    def of(self, predictions: Predictions, hard: bool) -> np.ndarray:
+        values, decisions = predictions
         if self.kind == "value":
             return values
         if decisions is None:

@@ -56,6 +56,10 @@ class FittedSampler:
         table, n_stored = self._table, len(self._sample.values)
         rows = table.rows.iloc[start : start + len(draws.donors)]
         used, mixes = Mixes.of(n_stored + np.arange(len(rows)), draws).compacted()
-        lenders = table.reference.iloc[self._sample.chosen[used[: -len(rows)]]]
-        stored = pd.concat([in_dtypes(lenders, dict(rows.dtypes)), rows]) if len(lenders) else rows
+        lenders = self.lenders(used[: -len(rows)])
+        stored = pd.concat([lenders, rows]) if len(lenders) else rows
         return mixes.frames(stored, list(table.columns))
+
+    def lenders(self, donors: np.ndarray | slice) -> pd.DataFrame:
+        lenders = self._table.reference.iloc[self._sample.chosen[donors]]
+        return in_dtypes(lenders, dict(self._table.rows.dtypes))

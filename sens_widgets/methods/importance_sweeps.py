@@ -1,0 +1,62 @@
+"""PFI's predictions from the tree engine: a sweep over the lent values holds every row's draws."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from sens_widgets.models.adapter import Predictions
+from sens_widgets.sweep.engine import Curves, Request
+from sens_widgets.sweep.progress import watching
+from sens_widgets.sweep.sweeper import MAX_ROW_PREDICTIONS, Job, Sweeper
+from sens_widgets.table.grids import Grid
+
+_POINTS = 2560  # each row of a block is swept over the values that all of them borrow
+_KEPT_PREDICTIONS = 2_000_000
+
+
+def lent_positions(sweeper: Sweeper, lenders: pd.DataFrame) -> dict[Hashable, np.ndarray] | None:
+    """Each feature's cells as positions; None if a position cannot stand for some cell exactly."""
+    positions = {}
+    for name, column in sweeper.table.columns.items():
+        cells = lenders[name].reset_index(drop=True)
+        if cells.dtype != column.dtype:
+            return None
+        positions[name] = column.encode(cells)
+        if not pd.Series(column.decode(positions[name]), dtype=column.dtype).equals(cells):
+            return None
+    return positions
+
+
+def rows_at_once(sweeper: Sweeper, n_draws: int) -> int:
+    """0 if one row's draws are too many."""
+    n_outputs, n_features = len(sweeper.outputs.labels), len(sweeper.table.columns)
+    points = min(_POINTS, MAX_ROW_PREDICTIONS // n_outputs)
+    return min(points, _KEPT_PREDICTIONS // (n_features * n_outputs)) // n_draws
+
+
+def swept_predictions(
+    sweeper: Sweeper, lent: dict[Hashable, np.ndarray], donors: np.ndarray
+) -> Predictions:
+    """Each row's own prediction, and then one for each of `donors` (rows, features, draws)."""
+    n_rows, n_features, n_draws = donors.shape
+    jobs = [Job((Request(),), _picked, (np.zeros((n_rows, 1), np.intp),))]
+    for feature, (name, column) in enumerate(sweeper.table.columns.items()):
+        points, places = np.unique(lent[name][donors[:, feature]].ravel(), return_inverse=True)
+        request = Request((Grid(column, points),))
+        jobs.append(Job((request,), _picked, (places.reshape(n_rows, n_draws),)))
+    values = np.empty((n_rows, 1 + n_features * n_draws, len(sweeper.outputs.labels)))
+    decisions = np.empty(values.shape[:2], np.intp) if sweeper.outputs.classifies else None
+    with watching(lambda done, total: None):  # the caller counts its own blocks
+        for number, rows, (found, decided) in sweeper.blocks(jobs):
+            variants = slice(max(1 + (number - 1) * n_draws, 0), 1 + number * n_draws)
+            values[rows, variants] = found
+            if decisions is not None:
+                decisions[rows, variants] = decided
+    flat = values.reshape(-1, values.shape[2])
+    return Predictions(flat, None if decisions is None else decisions.ravel())
+
+
+def _picked(curves: Curves, places: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    values = curves.values[:, 0, places, np.arange(len(places))[:, None]]
+    return values.transpose(1, 2, 0), None if curves.decide is None else curves.decide(values)
