@@ -48,6 +48,7 @@ from tests.models.builders import (
     xgboost_stop,
 )
 from tests.models.data import categories, gappy, messy, numbers
+from tests.versions import older
 
 Boosting, BoostingClassifier = (
     ensemble.GradientBoostingRegressor,
@@ -169,6 +170,10 @@ if "categorical_features" in forest().get_params():  # since scikit-learn 1.10
     TREES["tree, codes"] = fitted(tree.DecisionTreeClassifier(categorical_features=["count"], max_depth=6), gappy, "yes")
     TREES["forest classifier, text"] = on_categories(fitted(voters().set_params(categorical_features=["colour", "shape"]), messy, "yes"))
     OTHERS["extra trees, categories"] = (on_categories(fitted(forest(ensemble.ExtraTreesRegressor).set_params(**NATIVE), categories)), "random splits")
+if older("xgboost", "3.2"):  # it cannot fit this one
+    del TREES["xgboost, vector leaves of medians"]
+if older("xgboost", "3.1"):  # it does not recode categories
+    del OTHERS["xgboost, a missing code among reordered categories"]
 # fmt: on
 ALL = [*TREES, *OTHERS]
 
