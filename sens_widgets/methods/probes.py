@@ -12,10 +12,12 @@ from sens_widgets.sweep.engine import Curves, Request
 from sens_widgets.sweep.sweeper import Job, Sweeper
 from sens_widgets.table.columns import Column, Kind
 from sens_widgets.table.frames import set_cells
+from sens_widgets.table.grids import Grid
 from sens_widgets.table.profile import COARSE_VALUES
 from sens_widgets.table.table import Table
 
 _ROWS_THAT_PROVE_WHOLE = 30
+_SHARED = 20_000  # predictions for each row, on a grid of all the rows' points
 
 
 class Scale(NamedTuple):
@@ -72,20 +74,38 @@ def predict_moved(
 
     Returns the predictions and the decisions (all 0 for a regressor), shaped like `positions`.
     """
+    if sweeper.engine.name == "tree" and positions.size * len(sweeper.outputs.labels) <= _SHARED:
+        return _on_one_grid(sweeper, rows, column, positions, places)
     copies = sweeper.take(np.repeat(rows, positions.shape[1]))
     moved = copies.table.rows.reset_index(drop=True)
     set_cells(moved, column.name, column.decode(positions.ravel()))
     copies.table = replace(copies.table, rows=moved)
-    job = Job((Request(),), _picked, (np.repeat(places, positions.shape[1]),))
-    found = np.empty((2, positions.size))
+    per_copy = np.repeat(places, positions.shape[1]), np.zeros((positions.size, 1), np.intp)
+    job = Job((Request(),), _picked, per_copy)
+    found = np.empty((2, positions.size, 1))
     for _, block, picked in copies.blocks([job]):
         found[:, block] = picked
     return found[0].reshape(positions.shape), found[1].reshape(positions.shape)
 
 
-def _picked(own: Curves, places: np.ndarray) -> np.ndarray:
-    decisions = np.zeros(len(places)) if own.decisions is None else own.decisions[0, 0]
-    return np.array([own.values[places, 0, 0, np.arange(len(places))], decisions])
+def _on_one_grid(
+    sweeper: Sweeper, rows: np.ndarray, column: Column, positions: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The tree engine sweeps a few rows over all their points faster than it routes copies."""
+    grid, points = np.unique(positions.ravel(), return_inverse=True)
+    job = Job((Request((Grid(column, grid),)),), _picked, (places, points.reshape(positions.shape)))
+    found = np.empty((2, *positions.shape))
+    for _, block, picked in sweeper.take(rows).blocks([job]):
+        found[:, block] = picked
+    return found[0], found[1]
+
+
+def _picked(curves: Curves, places: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Each row's prediction and decision at its own `points`: (2, rows, points)."""
+    rows = np.arange(len(places))[:, None]
+    values = curves.values[places[:, None], 0, points, rows]
+    decisions = 0 * points if curves.decisions is None else curves.decisions[0, points, rows]
+    return np.array([values, decisions])
 
 
 def in_whole_steps(table: Table, column: Column) -> Column:
