@@ -153,6 +153,9 @@ class Explainer:
             truth_of(model, predicted, responses[:1])
             if not np.isfinite(predicted).all():
                 raise ValueError("There is a prediction of the model that is NaN or infinite.")
+            # Without weights a learner may not show it in its prediction, and yet be spoilt by it.
+            if model.learns and any(isinstance(x, float) and np.isinf(x) for x in rows[0].values()):
+                raise ValueError(f"{model.name} cannot start on an infinite value.")
             staged, rows, responses, position = staged[1:], rows[1:], responses[1:], 1
             draws = Draws(draws.donors[1:], draws.orders[1:])
             if not rows:

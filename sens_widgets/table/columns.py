@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 MISSING_LABEL = "(missing)"
 
@@ -117,7 +118,7 @@ class Column:
         return {level: place for place, level in enumerate(keys)}
 
     def _decode_times(self, positions: np.ndarray) -> Any:
-        times = pd.to_datetime(np.rint(positions * 1000), unit="us", utc=True)
+        times = pd.DatetimeIndex(np.rint(positions * 1000).astype("datetime64[us]"), tz="UTC")
         zone = getattr(getattr(self.dtype, "pyarrow_dtype", self.dtype), "tz", None)
         times = times.tz_convert(zone)
         if self.holds_dates:
@@ -141,6 +142,8 @@ def number_positions(cells: pd.Series) -> np.ndarray:
 
 
 def time_positions(cells: pd.Series) -> np.ndarray:
+    if infer_dtype(cells) == "date":  # pandas 2 would read them as nanoseconds, which end in 2262
+        cells = pd.Series(cells).astype("datetime64[us]")
     times = pd.DatetimeIndex(pd.to_datetime(cells, utc=True)).as_unit("us")
     return np.where(times.isna(), np.nan, times.asi8 / 1000)
 
