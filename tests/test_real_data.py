@@ -48,7 +48,8 @@ def adult(data_file):
 def test_adult_behind_a_sparse_one_hot_pipeline(adult):
     X, y = adult
     model = zoo.one_hot_pipeline(X, XGBClassifier(n_estimators=20, n_jobs=1)).fit(X, y == ">50K")
-    assert check(model, X, "tree", tolerance=1e-5)["total"].idxmax() == "capital-gain"
+    # Which of the two capital columns comes first depends on the version of XGBoost.
+    assert check(model, X, "tree", tolerance=1e-5)["total"].idxmax().startswith("capital-")
 
 
 def test_adult_with_lightgbms_own_categories(adult):
