@@ -79,7 +79,7 @@ class BatchedEngine:
     def store(self, rows: pd.DataFrame) -> _Frame:
         return _Frame(rows)
 
-    def blocks(self, n_rows: int, n_points: int) -> list[slice]:
+    def blocks(self, n_rows: int, n_points: int, alone: bool) -> list[slice]:
         most = self._block_predictions // n_points
         # Halves that take less than the call itself would gain nothing from a second core.
         quick = n_rows * n_points * self.seconds_per_prediction < self._call_seconds

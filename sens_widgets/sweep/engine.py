@@ -77,8 +77,11 @@ class Engine(Protocol):
 
     def store(self, rows: pd.DataFrame) -> RowStore: ...
 
-    def blocks(self, n_rows: int, n_points: int) -> list[slice]:
-        """The rows, in blocks that suit a sweep of each over this many points."""
+    def blocks(self, n_rows: int, n_points: int, alone: bool) -> list[slice]:
+        """The rows, in blocks that suit a sweep of each over this many points.
+
+        A job that runs `alone` has no others to keep the cores busy.
+        """
 
     def together(self, grids: Sequence[Grid], rows: RowStore) -> list[tuple[Grid, ...]]:
         """The grids, in the groups that one request can sweep."""

@@ -13,6 +13,7 @@ from sens_widgets.sweep.once import Once
 
 _ENCODED_BYTES = 150e6  # past this the rows are encoded again for each sweep
 _ROUTED_BYTES = 120e6  # the rows past this are routed again for each sweep
+_WORTH_ORDERING = 256  # rows
 _CELLS_AT_ONCE = 2**21
 Batch = Once[np.ndarray, Routed]  # rows that are routed together
 
@@ -44,7 +45,7 @@ class StoredRows:
             for first in range(0, len(frame), step):
                 matrix[first : first + step] = self._encoded(slice(first, first + step))
             self._matrix = matrix
-            if len(frame) > size:
+            if len(frame) >= _WORTH_ORDERING:
                 self.order = _alike_together(packed.first_tree, matrix)
 
     def take(self, rows: Rows) -> Block:

@@ -47,7 +47,7 @@ class Sweeper:
 
     def blocks(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Rows, Any]]:
         """The job's number, the rows and the reduced result of every block, job after job."""
-        cut = [self._cut(job) for job in jobs]
+        cut = [self._cut(job, len(jobs) == 1) for job in jobs]
         count = sum(map(len, cut))
         results = tracked(self.runner.run(self._tasks(jobs, cut), count), count)
         places = ((number, rows) for number, blocks in enumerate(cut) for rows in blocks)
@@ -72,14 +72,14 @@ class Sweeper:
     def _count(self, job: Job) -> int:
         return self.n_rows if job.rows is None else len(job.rows)
 
-    def _cut(self, job: Job) -> list[Rows]:
+    def _cut(self, job: Job, alone: bool) -> list[Rows]:
         n_points = max(prod(request.shape) for request in job.requests)
         if n_points * len(self.outputs.labels) > MAX_ROW_PREDICTIONS:
             raise ValueError(
                 f"{n_points:,} grid points for {len(self.outputs.labels):,} outputs exceed the "
                 f"limit of {MAX_ROW_PREDICTIONS:,} predictions a row. Use a smaller rho."
             )
-        blocks = self.engine.blocks(self._count(job), n_points)
+        blocks = self.engine.blocks(self._count(job), n_points, alone)
         return [block if job.rows is None else job.rows[block] for block in blocks]
 
     def _tasks(self, jobs: Sequence[Job], cut: list[list[Rows]]) -> Iterator[Callable[..., Any]]:

@@ -27,8 +27,9 @@ from sens_widgets.table.columns import Column
 from sens_widgets.table.grids import Grid
 
 _BLOCK_CELLS = 2**21
-_QUICK_CELLS = 2**19  # a block of fewer is not worth parting between two threads
+_GROUP_CELLS = 2**19  # of features that are swept together
 _LEAST_GROUPS = 4
+_WORTH_TWO_THREADS = 256  # rows
 _OWN_LEAF_CELLS = 2**22
 
 
@@ -69,19 +70,19 @@ class TreeEngine:
         routed += 8 * size * (self._own_leaves + n_columns)
         return StoredRows(self.encoder, self.packed, rows, size, int(routed))
 
-    def blocks(self, n_rows: int, n_points: int) -> list[slice]:
+    def blocks(self, n_rows: int, n_points: int, alone: bool) -> list[slice]:
         batch = self._batch_rows(n_rows)
         per_row = n_points * self._n_outputs
         n_parts = -(-batch // max(_BLOCK_CELLS // per_row, 1))
-        if n_parts == 1 and n_rows == batch and n_rows * per_row > _QUICK_CELLS:
-            n_parts = 2
+        if alone and n_rows == batch >= _WORTH_TWO_THREADS:
+            n_parts += n_parts % 2
         batches = slices(0, n_rows, batch)
         return [part for at in batches for part in slices(at.start, at.stop, -(-batch // n_parts))]
 
     def together(self, grids: Sequence[Grid], rows: RowStore) -> list[tuple[Grid, ...]]:
         assert isinstance(rows, StoredRows)
         # Rows that are routed again for each request should serve many features at once.
-        room = (_QUICK_CELLS if rows.keeps_all else _BLOCK_CELLS) // rows.size
+        room = (_GROUP_CELLS if rows.keeps_all else _BLOCK_CELLS) // rows.size
         most = -(-len(grids) // _LEAST_GROUPS) if rows.keeps_all else len(grids)
         groups, waiting = [], sorted(grids, key=len, reverse=True)
         while waiting:

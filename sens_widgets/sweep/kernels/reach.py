@@ -66,7 +66,7 @@ def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Re
     swept = [_forks_on(packed, made) for made in sweeps]
     starts, forks = np.array([0, *accumulate(map(len, swept))]), _joined(swept)
     leads = np.empty((len(forks), int(LEAD_FIELDS)), np.uint32)
-    capacity = 2 * len(forks) + values.shape[1] + 4
+    capacity = 2 * len(forks) + values.shape[1] + 5
     while True:
         reach = Reach(forks, leads, starts, np.empty((capacity, int(BOX_FIELDS)), np.uint32))
         if _fill(
@@ -118,25 +118,42 @@ def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
             cut = count_below(points, n_points, threshold, True)
             lead[BOXES] = lead[BOXES + ONE] = NOWHERE
             while outer:
-                if n_boxes + n_points + ONE >= word(len(reach.boxes)):
+                if n_boxes + n_points + word(2) >= word(len(reach.boxes)):
                     return False
                 box = ahead(boxes, outer * BOX_FIELDS)
                 start, stop, outer = word(box[axis]), word(box[axis + ONE]), word(box[NEXT])
+                if rising:
+                    middle = min(max(cut, start), stop)
+                    n_boxes = _add_part(boxes, n_boxes, box, axis, start, middle, lead, word(0))
+                    n_boxes = _add_part(boxes, n_boxes, box, axis, middle, stop, lead, ONE)
+                    continue
                 while start < stop:
-                    if rising:
-                        side = word(start >= cut)
-                        end = stop if side else min(cut, stop)
-                    else:
-                        side, end = _side(rules, split, threshold, points[start]), start + ONE
-                        while end < stop and _side(rules, split, threshold, points[end]) == side:
-                            end += ONE
-                    part_of = ahead(boxes, n_boxes * BOX_FIELDS)
-                    for field in range(NEXT):
-                        part_of[field] = box[field]
-                    part_of[axis], part_of[axis + ONE] = start, end
-                    part_of[NEXT], lead[BOXES + side] = lead[BOXES + side], n_boxes
-                    start, n_boxes = end, n_boxes + ONE
+                    side, end = _side(rules, split, threshold, points[start]), start + ONE
+                    while end < stop and _side(rules, split, threshold, points[end]) == side:
+                        end += ONE
+                    n_boxes = _add_part(boxes, n_boxes, box, axis, start, end, lead, side)
+                    start = end
     return True
+
+
+@part
+def _add_part(
+    boxes: Pointer,
+    free: word,
+    box: Pointer,
+    axis: word,
+    start: word,
+    stop: word,
+    lead: Pointer,
+    side: word,
+) -> word:
+    """Put a part of `box` on one side's list, unless it is empty. Gives the next free box."""
+    made = ahead(boxes, free * BOX_FIELDS)
+    for field in range(NEXT):
+        made[field] = box[field]
+    made[axis], made[axis + ONE], made[NEXT] = start, stop, lead[BOXES + side]
+    lead[BOXES + side] = free if start < stop else word(made[NEXT])
+    return free + word(start < stop)
 
 
 @part
