@@ -18,10 +18,10 @@ def seconds(call: Callable[[], Any]) -> float:
 def median_seconds(
     call: Callable[..., Any], prepare: Callable[[], Any] | None = None, budget: float = 1.0
 ) -> float:
-    """The median of up to 25 runs that fit in `budget` seconds. `prepare` is not timed."""
+    """The median of up to 300 runs that fit in `budget` seconds. `prepare` is not timed."""
     times: list[float] = []
     started = time.perf_counter()
-    while not times or (len(times) < 25 and time.perf_counter() - started < budget):
+    while not times or (len(times) < 300 and time.perf_counter() - started < budget):
         if prepare is not None:
             prepare()
         times.append(seconds(call))

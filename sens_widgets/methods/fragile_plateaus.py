@@ -13,7 +13,7 @@ from sens_widgets.sweep.sweeper import Job, Sweeper
 from sens_widgets.table.grids import Grid
 
 _NEIGHBOURS = 128  # the fewest rows that share a grid
-_GRID_PREDICTIONS = 4096
+_GRID_PREDICTIONS = 16_384
 # What a job costs to start, and a row to take through the trees, in swept predictions.
 _JOB_COST, _WALK_COST = 2**18, 128
 

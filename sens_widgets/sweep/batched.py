@@ -29,6 +29,7 @@ _GAPPY_WITNESSES = 4
 _SPLICED_COLUMNS = slice(0, 64, 2)  # those that move when splicing is checked
 _TIMED_ROWS = 512
 _ROW_BUILDING_SECONDS = 1e-7
+_CALLS_WORTH_HALVING = 3
 _BLOCK_PREDICTIONS = 2**16
 _BLOCK_CELLS = 2**22
 _BLOCK_SECONDS = 0.25  # a block is the unit of progress and of cancellation
@@ -81,8 +82,9 @@ class BatchedEngine:
 
     def blocks(self, n_rows: int, n_points: int, alone: bool) -> list[slice]:
         most = self._block_predictions // n_points
-        # Halves that take less than the call itself would gain nothing from a second core.
-        quick = n_rows * n_points * self.seconds_per_prediction < self._call_seconds
+        # A second block costs a second call, most of which holds the GIL. It must be worth that.
+        calls = n_rows * n_points * self.seconds_per_prediction / self._call_seconds
+        quick = calls < _CALLS_WORTH_HALVING * (1 if alone else 4)
         whole = (self.multithreaded or quick) and n_rows <= most
         return slices(0, n_rows, n_rows if whole else even_blocks(n_rows, most))
 
