@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from sens_widgets.report.saving import check_destination
-from sens_widgets.sweep.progress import watching
+from sens_widgets.sweep.progress import unwatched
 
 if TYPE_CHECKING:
     from sens_widgets.app.subject import Subject
@@ -27,7 +27,7 @@ def tell(message: str) -> None:
 
 def progress() -> AbstractContextManager[None]:
     """Progress bars are for a terminal; they would flood a log."""
-    return nullcontext() if sys.stderr.isatty() else watching(lambda done, total: None)
+    return nullcontext() if sys.stderr.isatty() else unwatched()
 
 
 def demo(arguments: Namespace) -> None:

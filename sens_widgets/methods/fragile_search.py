@@ -8,7 +8,7 @@ import numpy as np
 from sens_widgets.methods.budgets import Budget
 from sens_widgets.methods.fragile_plateaus import plateau_jobs, plateaus_of
 from sens_widgets.methods.probes import Own, predict_moved
-from sens_widgets.sweep.progress import tracked, watching
+from sens_widgets.sweep.progress import tracked, unwatched
 from sens_widgets.sweep.sweeper import Sweeper
 from sens_widgets.table.columns import Kind
 
@@ -74,7 +74,7 @@ def _tried_moves(
         if not len(rows):
             continue
         positions = budget.reach(values, _shares(budget))
-        with watching(lambda done, total: None):  # the batches are the progress
+        with unwatched():  # the batches are the progress
             swept, _ = predict_moved(sweeper, rows, budget.column, positions, own.places[rows])
         distances = np.abs(positions - values[:, None])
         changes = np.abs(swept - own.predictions[rows, None]) * (distances > 0)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sens_widgets.models.adapter import Predictions
 from sens_widgets.sweep.engine import Curves, Request
-from sens_widgets.sweep.progress import watching
+from sens_widgets.sweep.progress import unwatched
 from sens_widgets.sweep.sweeper import MAX_ROW_PREDICTIONS, Job, Sweeper
 from sens_widgets.table.grids import Grid
 
@@ -47,7 +47,7 @@ def swept_predictions(
         jobs.append(Job((request,), _picked, (places.reshape(n_rows, n_draws),)))
     values = np.empty((n_rows, 1 + n_features * n_draws, len(sweeper.outputs.labels)))
     decisions = np.empty(values.shape[:2], np.intp) if sweeper.outputs.classifies else None
-    with watching(lambda done, total: None):  # the caller counts its own blocks
+    with unwatched():  # the caller counts its own blocks
         for number, rows, (found, decided) in sweeper.blocks(jobs):
             variants = slice(max(1 + (number - 1) * n_draws, 0), 1 + number * n_draws)
             values[rows, variants] = found

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -21,6 +21,11 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+def unwatched() -> AbstractContextManager[None]:
+    """No bar, and no call of an outer watcher."""
+    return watching(lambda done, total: None)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from ipywidgets import Tab
 from sens_widgets.analysis import Analysis
 from sens_widgets.charts.records import Chart
 from sens_widgets.models.adapter import ModelError
-from sens_widgets.sweep.progress import watching
+from sens_widgets.sweep.progress import unwatched
 from sens_widgets.widgets.controls import Pick
 from sens_widgets.widgets.options import OPTIONS, Options
 from sens_widgets.widgets.pacing import Pacer
@@ -51,7 +51,7 @@ class Workbench(Page, Options):
         self.view_titles = tuple(view.title for view in self.view_types)
         self.order: list[Hashable] = list(analysis.features)  # the sliders': most sensitive first
         self.views: dict[str, View] = {}
-        with watching(lambda done, total: None):  # a progress bar would flash above the widget
+        with unwatched():  # a progress bar would flash above the widget
             self._open_on({name: value for name, value in options.items() if value is not None})
             super().__init__()  # only now, so that a refused option leaves no widget behind
             self._build()

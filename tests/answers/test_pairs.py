@@ -83,15 +83,21 @@ def test_a_partner_that_matters_in_few_rows_is_found_among_many():
     assert {pair[:2] for pair in found.lines} == {(40, 7), (7, 40)}
 
 
-def test_a_tall_table_measures_few_pairs_on_all_its_rows_and_misses_none():
-    weights, predicted = np.triu(np.arange(16.0).reshape(4, 4) ** 2, 1), []
+def counted_products(weights, n_rows):
+    """An analysis of weighted products of features, and the sizes of its calls from now on."""
+    predicted = []
 
     def model(x):
         predicted.append(len(x))
         return ((x @ weights) * x).sum(axis=1)
 
-    analysis = sw.Analysis(model, uniform(2100, 4).to_numpy())
+    analysis = sw.Analysis(model, uniform(n_rows, len(weights)).to_numpy())
     predicted.clear()
+    return analysis, predicted
+
+
+def test_a_tall_table_measures_few_pairs_on_all_its_rows_and_misses_none():
+    analysis, predicted = counted_products(np.triu(np.arange(16.0).reshape(4, 4) ** 2, 1), 2100)
     found = analysis.pairs(top=2)
     assert sum(predicted) < 4 * 2100 * 21 * 101  # there are 12 pairs
     assert {pair[:2] for pair in found.lines} == {(2, 3), (3, 2)}
@@ -99,14 +105,7 @@ def test_a_tall_table_measures_few_pairs_on_all_its_rows_and_misses_none():
 
 
 def test_pairs_that_cannot_reach_the_top_are_not_measured_in_full():
-    weights, predicted = np.triu(1.3 ** np.arange(64.0).reshape(8, 8), 1), []
-
-    def model(x):
-        predicted.append(len(x))
-        return ((x @ weights) * x).sum(axis=1)
-
-    analysis = sw.Analysis(model, uniform(500, 8).to_numpy())
-    predicted.clear()
+    analysis, predicted = counted_products(np.triu(1.3 ** np.arange(64.0).reshape(8, 8), 1), 500)
     found = analysis.pairs(top=4)
     assert sum(predicted) < 9 * 500 * 21 * 101  # the screening keeps 12
     assert {pair[:2] for pair in found.lines} == {(6, 7), (7, 6), (5, 7), (7, 5)}
