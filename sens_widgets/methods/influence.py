@@ -11,7 +11,7 @@ from sens_widgets.charts.records import Chart
 from sens_widgets.methods.pictures.influence import diagrams_chart, distance_chart, heat_chart
 from sens_widgets.methods.result import OnGrid, Origin
 from sens_widgets.models.outputs import Measure
-from sens_widgets.sweep.changes import change, step_differences, step_sums
+from sens_widgets.sweep.changes import change, steps_beside
 from sens_widgets.sweep.engine import Curves, Request
 from sens_widgets.sweep.sweeper import Job, Sweeper
 from sens_widgets.table.columns import number_text
@@ -125,12 +125,7 @@ def influence_from(
 
 
 def _reduce_steps(measure: Measure, free: Curves, pinned: Curves) -> np.ndarray:
-    _, n_pins, n_points, _ = pinned.values.shape
-    sums = np.zeros((1 + n_pins, n_points))
-    sums[:1, :-1] = step_sums(free.values, measure)[0]
-    sums[1:, :-1] = step_sums(pinned.values, measure)[0]
-    sums[1:, -1] = step_differences(pinned.values, free.values, measure)
-    return sums
+    return np.concatenate([steps_beside(of.values, free.values, measure) for of in (free, pinned)])
 
 
 def _reduce_levels(

@@ -28,10 +28,11 @@ def step_sums(
     return sums
 
 
-def step_differences(values: np.ndarray, own: np.ndarray, measure: Measure) -> np.ndarray:
-    """How far each curve's signed steps are from those of `own`, summed: (curves,)."""
-    sums = np.zeros(values.shape[1])
-    _step_differences(values[measure.outputs], own[measure.outputs], sums)
+def steps_beside(values: np.ndarray, own: np.ndarray, measure: Measure) -> np.ndarray:
+    """For each curve, summed over rows: each step's change, and last how far all its signed steps
+    are from those of `own`. One pass gives both, since many curves do not fit the cache."""
+    sums = np.zeros(values.shape[1:3])
+    _steps_beside(values[measure.outputs], own[measure.outputs], sums)
     return measure.weight * sums
 
 
@@ -56,19 +57,24 @@ def _step_sums(
             sums[0, curve, step], sums[1, curve, step] = weight * total, weight * weight * squares
 
 
-@njit(cache=True, nogil=True)
-def _step_differences(values: np.ndarray, own: np.ndarray, sums: np.ndarray) -> None:
-    # Regrouping would mix the two steps and spoil exact zeros, so each row keeps its own sum.
+@njit(fastmath=False)
+def _difference(first: float, second: float) -> float:
+    """Never regrouped, which would spoil exact zeros."""
+    return first - second
+
+
+@_summing
+def _steps_beside(values: np.ndarray, own: np.ndarray, sums: np.ndarray) -> None:
     n_outputs, n_curves, n_points, n_rows = values.shape
-    moved = np.empty(n_rows)
-    for curve in range(n_curves):
-        for row in range(n_rows):
-            moved[row] = 0.0
-        for output in range(n_outputs):
+    for output in range(n_outputs):
+        for curve in range(n_curves):
             pinned, free = values[output, curve], own[output, 0]
             for step in range(n_points - 1):
+                total = apart = 0.0
                 for row in range(n_rows):
-                    own_step = free[step + 1, row] - free[step, row]
-                    moved[row] += abs(pinned[step + 1, row] - pinned[step, row] - own_step)
-        for row in range(n_rows):
-            sums[curve] += moved[row]
+                    moved = _difference(pinned[step + 1, row], pinned[step, row])
+                    own_step = _difference(free[step + 1, row], free[step, row])
+                    total += abs(moved)
+                    apart += abs(_difference(moved, own_step))
+                sums[curve, step] += total
+                sums[curve, -1] += apart

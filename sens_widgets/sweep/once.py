@@ -18,6 +18,11 @@ class Once(Generic[S, T]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Once, (self.source,)
 
+    def begin(self, make: Callable[[S], T]) -> None:
+        """Make it now, unless another thread is at it."""
+        if self._made is None and not self._lock.locked():
+            self.get(make)
+
     def get(self, make: Callable[[S], T]) -> T:
         with self._lock:
             if self._made is None:

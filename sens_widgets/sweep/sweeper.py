@@ -93,4 +93,6 @@ class Sweeper:
 def _reduce_block(
     plans: list[Plan], rows: Any, reduce: Callable[..., Any], per_row: list[Any], engine: Engine
 ) -> Any:
+    for plan in reversed(plans):  # the costliest first, while other threads make the others
+        plan.begin(engine.plan)
     return reduce(*(engine.sweep(plan.get(engine.plan), rows) for plan in plans), *per_row)

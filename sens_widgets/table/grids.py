@@ -98,10 +98,9 @@ def _spaced(table: Table, column: Column, steps: int, spacing: str) -> Grid:
         return _frequent_levels(table, column)
     if column.two_valued:
         return Grid(column, np.array([column.low, column.high]))
-    shares = np.arange(steps + 1) / steps
     if spacing == "quantile":
         seen = table.reference_positions(column)
-        points = np.quantile(seen[np.isfinite(seen)], shares)
+        points = np.quantile(seen[np.isfinite(seen)], np.arange(steps + 1) / steps)
     else:
         points = np.arange(steps + 1) * ((column.high - column.low) / steps) + column.low
         points[-1] = column.high

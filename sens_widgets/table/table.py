@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,13 +39,18 @@ class Table:
         return [self.column(name) for name in names]
 
     def positions(self, column: Column) -> np.ndarray:
-        return column.encode(self.rows[column.name])
+        return column.encode(self._cells[column.name])
 
     def reference_positions(self, column: Column) -> np.ndarray:
         return column.encode(self.reference[column.name])
 
     def take(self, rows: np.ndarray) -> "Table":
         return replace(self, rows=self.rows.iloc[rows])
+
+    @cached_property
+    def _cells(self) -> dict[Hashable, pd.Series]:
+        """Picking a column from a frame takes a twentieth of a small diagram's time."""
+        return dict(self.rows.items())
 
 
 def make_table(

@@ -5,13 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as word
 
-from sens_widgets.models.trees.ensemble import Ensemble
+from sens_widgets.models.trees.ensemble import Ensemble, NotTrees
 from sens_widgets.sweep.kernels.masks import kernel
 
 # A walk keeps masks in *slots*: first a ring that leaves take in turn, then two for each depth.
 RING = 128
-OWN, LEFT, RIGHT, SLOT_FIELDS = word(0), word(1), word(2), word(3)
+# A split's record is kept short, since a walk spends much of its time in waiting for them. It has
+# three slots, the count of splits in its subtree (0 if too many) and the low bits of its first leaf.
+OWN, LEFT, RIGHT, SIZE, LOW_LEAF, SLOT_FIELDS = (word(field) for field in range(6))
+SHORT = word(2**16 - 1)
 NONE = np.uint32(2**32 - 1)
+_MOST_LEVELS = 30_000
 
 
 # A *fork* is a split on a swept column. What a sweep asks about a split stands in one record, and
@@ -28,9 +32,8 @@ def thresholds_of(forks: np.ndarray) -> np.ndarray:
 class Forest(NamedTuple):
     """The splits, depth first, and the leaves in the order of their parents."""
 
-    slots: np.ndarray  # (splits, SLOT_FIELDS)
+    slots: np.ndarray  # (splits + 1, SLOT_FIELDS)
     parent: np.ndarray  # 2 * the parent + the side, or NONE
-    first_leaf: np.ndarray  # (splits + 1,)
     value: np.ndarray  # (leaves, width)
 
 
@@ -49,11 +52,14 @@ class Packed:
         self.first_output = ensemble.first_output.astype(np.int64)
         inner = ensemble.column >= 0
         self.forest, forks, nodes = _depth_first(ensemble, inner)
-        self.n_slots = int(self.forest.slots.max(initial=RING)) + 8  # eight are read at once
+        self.n_splits = len(forks)
+        # Eight slots are read at once, and two lie below the deepest.
+        self.n_slots = int(self.forest.slots[:, OWN].max(initial=RING)) + 10
         # A tree that is one leaf adds the same to every row.
         self.constant = np.zeros(len(self.base))
-        stumps = self.forest.value[self.forest.first_leaf[-1] :]
-        for first, value in zip(self.first_output[~inner[ensemble.roots]], stumps, strict=True):
+        outputs = self.first_output[~inner[ensemble.roots]]
+        stumps = self.forest.value[len(self.forest.value) - len(outputs) :]
+        for first, value in zip(outputs, stumps, strict=True):
             self.constant[first : first + len(value)] += value
         self.rules = Rules(
             ensemble.missing_left[nodes].astype(bool),
@@ -78,17 +84,19 @@ class Packed:
 def _depth_first(ensemble: Ensemble, inner: np.ndarray) -> tuple[Forest, np.ndarray, np.ndarray]:
     """The forest, and each split's record and node. Trees without a split give the last leaves."""
     most = int(np.count_nonzero(inner))
-    slots, forks = (np.empty((most, int(size)), np.uint32) for size in (SLOT_FIELDS, FORK_FIELDS))
+    slots = np.zeros((most + 1, int(SLOT_FIELDS)), np.uint16)
+    forks = np.empty((most, int(FORK_FIELDS)), np.uint32)
     nodes, parent = np.empty((2, most), np.uint32)
     leaves, stack = np.empty(len(inner) - most, np.uint32), np.empty((most + 2, 3), np.uint32)
     roots, children = ensemble.roots.astype("i4"), np.array([ensemble.left, ensemble.right], "i4")
     count, n_leaves = _lay_out(roots, children, inner, stack, slots, forks, nodes, parent, leaves)
-    first_leaf = np.append(forks[:count, FIRST_LEAF], np.uint32(n_leaves))
+    if slots[:, OWN].max() > RING + 2 * _MOST_LEVELS:
+        raise NotTrees(f"a tree is over {_MOST_LEVELS:,} levels deep")
     leaves = np.append(leaves[:n_leaves], roots[~inner[roots]])
     value = np.ascontiguousarray(ensemble.value.take(leaves, axis=0), float)
-    firsts = np.append(first_leaf[:-1][parent[:count] == NONE], np.arange(n_leaves, len(leaves)))
-    _round_to_exact_unit(value, firsts)
-    forest = Forest(slots[:count], parent[:count].copy(), first_leaf, value)
+    firsts = forks[:count, FIRST_LEAF][parent[:count] == NONE]
+    _round_to_exact_unit(value, np.append(firsts, np.arange(n_leaves, len(leaves))))
+    forest = Forest(slots[: count + 1], parent[:count].copy(), value)
     return forest, forks[:count], nodes[:count]
 
 
@@ -131,7 +139,7 @@ def _lay_out(
             node, slot = stack[height, 0], stack[height, 2]
             nodes[split], parent[split], slots[split, OWN] = node, stack[height, 1], slot
             forks[split, SPLIT], forks[split, TREE] = split, tree
-            forks[split, FIRST_LEAF] = n_leaves
+            forks[split, FIRST_LEAF] = slots[split, LOW_LEAF] = n_leaves
             forks[split, MIDDLE] = forks[split, END] = split + 1
             for side in range(1, -1, -1):
                 child = children[side, node]
@@ -145,7 +153,10 @@ def _lay_out(
                     n_leaves += 1
                 slots[split, 1 + side] = place
             split += 1
+    slots[split, LOW_LEAF] = n_leaves
     for below in range(split - 1, -1, -1):
+        size = forks[below, END] - below
+        slots[below, SIZE] = size * (size <= SHORT)
         if parent[below] != NONE:
             above = parent[below] >> 1
             forks[above, END] = max(forks[above, END], forks[below, END])

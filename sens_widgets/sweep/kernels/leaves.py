@@ -73,13 +73,15 @@ def add_leaves(slots: Slots, first: word, last: word, tally: Tally) -> None:
 def _add_boxes(
     tally: Tally, box: word, mask: word, value: float, cells: Pointer, own: Pointer
 ) -> None:
-    while box != NOWHERE:
+    # Rows only reach a leaf that has a box, and `mask` holds one. So both loops test last.
+    while True:
         fields, rows = ahead(tally.boxes, box * BOX_FIELDS), mask
         start = ahead(cells, word(fields[START]) * tally.point_stride)
         end = ahead(cells, word(fields[STOP]) * tally.point_stride)
         first = word(fields[PIN_START]) * tally.pin_stride
         last = word(fields[PIN_STOP]) * tally.pin_stride
-        while rows:
+        box = word(fields[NEXT])
+        while True:
             row = first_bit(rows)
             change = value - own[row]
             start[first + row] += change
@@ -88,4 +90,7 @@ def _add_boxes(
                 start[last + row] -= change
                 end[last + row] += change
             rows &= rows - ONE
-        box = word(fields[NEXT])
+            if not rows:
+                break
+        if box == NOWHERE:
+            return

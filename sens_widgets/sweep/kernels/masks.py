@@ -14,6 +14,7 @@ MASK_WORDS = np.uint64(MASK_ROWS // 64)
 ONE = np.uint64(1)  # numba turns a sum of signed and unsigned integers into a signed one
 Pointer = Any  # indexed like a flat array
 _CACHE_LINE = 64
+SLACK = _CACHE_LINE // 8
 _MASK = ir.VectorType(ir.IntType(64), int(MASK_WORDS))  # LLVM maps it to the vector unit
 
 intrinsic: Any = extending.intrinsic  # its callers leave out the first argument
@@ -22,11 +23,18 @@ kernel = njit(cache=True, nogil=True, error_model="numpy")
 part = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
+def aligned(memory: np.ndarray) -> np.ndarray:
+    """All but `SLACK` of some 64-bit cells, from a cache line's start on.
+
+    A vector that straddles two lines costs two reads.
+    """
+    first = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return memory[first : first + len(memory) - SLACK]
+
+
 def empty_masks(count: int) -> np.ndarray:
-    """Masks that each fill one cache line: a vector that straddles two costs two reads."""
-    memory = np.empty((count + 1) * int(MASK_WORDS), np.uint64)
-    first = -memory.__array_interface__["data"][0] % _CACHE_LINE // memory.itemsize
-    return memory[first : first + count * int(MASK_WORDS)].reshape(count, int(MASK_WORDS))
+    memory = aligned(np.empty(count * int(MASK_WORDS) + SLACK, np.uint64))
+    return memory.reshape(count, int(MASK_WORDS))
 
 
 @intrinsic
@@ -132,6 +140,16 @@ def first_bit(typing: Any, mask: Any) -> Any:
     return types.uint64(types.uint64), build
 
 
+@intrinsic
+def _opaque(typing: Any, number: Any) -> Any:
+    """The same number, but LLVM cannot turn arithmetic on it back into a branch."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.asm(ir.FunctionType(args[0].type, [args[0].type]), "", "=r,0", args, False)
+
+    return types.uint64(types.uint64), build
+
+
 @part
 def count_below(rising: Pointer, length: np.uint64, limit: float, inclusive: bool) -> np.uint64:
     """How many of some sorted numbers are below `limit`: a binary search without branches."""
@@ -139,6 +157,6 @@ def count_below(rising: Pointer, length: np.uint64, limit: float, inclusive: boo
     while length:
         half = (length + ONE) >> ONE
         number = rising[count + half - ONE]
-        count += half * np.uint64(number <= limit if inclusive else number < limit)
+        count += half & -_opaque(np.uint64(number <= limit if inclusive else number < limit))
         length -= half
     return count

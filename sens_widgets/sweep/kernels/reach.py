@@ -97,6 +97,12 @@ def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
     forks, leads, boxes = reach.forks, pointer(reach.leads), pointer(reach.boxes)
     thresholds = reach.forks.view(np.float64)
     n_points, n_boxes = word(grids.values.shape[1]), WHOLE + ONE
+    # On their own, the searches overlap.
+    for index in range(word(len(forks))):
+        points = ahead(pointer(grids.values), (word(lines[forks[index, COLUMN]]) >> ONE) * n_points)
+        leads[index * LEAD_FIELDS + PAST] = count_below(
+            points, n_points, thresholds[index, -1], True
+        )
     for sweep in range(len(reach.starts) - 1):
         last, height = word(reach.starts[sweep + 1]), word(0)
         for index in range(word(reach.starts[sweep]), last + ONE):
@@ -114,8 +120,8 @@ def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
             lead, threshold = ahead(leads, index * LEAD_FIELDS), thresholds[index, -1]
             line, rising = word(lines[forks[index, COLUMN]]) >> ONE, lines[forks[index, COLUMN]] & 1
             points = ahead(pointer(grids.values), line * n_points)
-            axis = PIN_START * word(line >= grids.first_pinned)
-            cut = count_below(points, n_points, threshold, True)
+            axis = PIN_START * word(line >= word(grids.first_pinned))
+            cut = word(lead[PAST])
             lead[BOXES] = lead[BOXES + ONE] = NOWHERE
             while outer:
                 if n_boxes + n_points + word(2) >= word(len(reach.boxes)):

@@ -43,7 +43,7 @@ class Questions(NamedTuple):
 
 
 def list_questions(packed: Packed) -> Questions:
-    rules, asked = packed.rules, np.zeros(len(packed.forest.slots), np.uint32)
+    rules, asked = packed.rules, np.zeros(packed.n_splits, np.uint32)
     thresholds, on_categories, count = [], [], 0
     for column in range(packed.n_columns):
         forks = packed.forks_on(column)

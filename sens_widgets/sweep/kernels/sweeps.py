@@ -6,7 +6,15 @@ import numpy as np
 from numpy import uint64 as word
 
 from sens_widgets.sweep.kernels.layout import Packed
-from sens_widgets.sweep.kernels.masks import MASK_ROWS, ahead, empty_masks, kernel, pointer
+from sens_widgets.sweep.kernels.masks import (
+    MASK_ROWS,
+    SLACK,
+    ahead,
+    aligned,
+    empty_masks,
+    kernel,
+    pointer,
+)
 from sens_widgets.sweep.kernels.reach import LEAD_FIELDS, PAST, Reach
 from sens_widgets.sweep.kernels.sides import Questions, Sides, find_sides
 from sens_widgets.sweep.kernels.walk import Sums, walk
@@ -30,7 +38,7 @@ def route(packed: Packed, questions: Questions, matrix: np.ndarray) -> Routed:
     boxes = np.array([[0] * 5, [0, size, 0, 1, 0]], np.uint32)
     cells = np.zeros(2 * size * n_rows)
     zeros, lines = np.zeros((1, width, n_rows)), np.arange(n_trees) * width
-    passed = np.empty(len(packed.forest.slots), np.uint8)
+    passed = np.zeros(packed.n_splits, np.uint8)
     into = Sums(cells, 0, n_rows, n_rows, n_rows, False, passed, lines, zeros)
     _walk(packed, sides, Reach(packed.roots, leads, np.array([0, len(leads)]), boxes), into)
     leaves = cells[: size * n_rows].reshape(n_trees, width, n_rows).copy()
@@ -47,7 +55,7 @@ def raw_curves(
     pinned, curve = n_curves > len(reach.starts) - 1, n_points * len(rows)
     size = len(packed.base) * n_curves * curve
     # What is taken off past a curve's end lands on the next curve's start, and there cancels.
-    cells = np.zeros(size + 2 * curve * pinned + 2 * len(rows))
+    cells = aligned(np.zeros(size + 2 * curve * pinned + 2 * len(rows) + SLACK))
     into = Sums(
         cells, rows.start, len(rows), curve, n_curves * curve, pinned, np.empty(0, np.uint8),
         packed.first_output, block.leaves,

@@ -14,10 +14,13 @@ from sens_widgets.sweep.kernels.layout import (
     FIRST_LEAF,
     FORK_FIELDS,
     LEFT,
+    LOW_LEAF,
     NONE,
     OWN,
     RIGHT,
     RING,
+    SHORT,
+    SIZE,
     SLOT_FIELDS,
     SPLIT,
     TREE,
@@ -72,7 +75,6 @@ class _Trees(NamedTuple):
 
     slots: Pointer
     parent: Pointer
-    first_leaf: Pointer
     left: Pointer
     masks: Pointer
     forks: Pointer
@@ -94,7 +96,7 @@ def walk(
 ) -> None:
     """`masks` and `boxes` have room for each slot. A last mask must hold the rows to sweep."""
     trees = _Trees(
-        pointer(forest.slots), pointer(forest.parent), pointer(forest.first_leaf),
+        pointer(forest.slots), pointer(forest.parent),
         pointer(sides.left), pointer(sides.masks), pointer(reach.forks), pointer(reach.leads),
         pointer(reach.boxes), pointer(sums.passed), len(sums.passed) > 0,
     )  # fmt: skip
@@ -122,7 +124,7 @@ def walk(
                     ahead(pointer(sums.own), word(fork[TREE]) * own_size), own_rows,
                 )  # fmt: skip
                 first = past if trees.whole_trees else index
-                _descend(trees, slots, word(fork[SPLIT]), word(fork[END]), first, past, tally)
+                _descend(trees, slots, fork, first, past, tally)
 
 
 @part
@@ -149,7 +151,6 @@ def _fetch_ahead(
     prefetch(trees.slots, word(soon[SPLIT]) * SLOT_FIELDS)
     prefetch(trees.left, word(soon[SPLIT]))
     prefetch(trees.parent, word(soon[SPLIT]))
-    prefetch(trees.first_leaf, word(soon[SPLIT]))
     prefetch(value, word(soon[FIRST_LEAF]) * width)
     for later in range(AHEAD):
         _fetch_mask(trees, word(following[SPLIT]) + later)
@@ -174,29 +175,40 @@ def _find_own_rows(trees: _Trees, slots: Slots, split: word, all_rows: word) -> 
 
 @part
 def _descend(
-    trees: _Trees, slots: Slots, split: word, end: word, index: word, past: word, tally: Tally
+    trees: _Trees, slots: Slots, top: Pointer, index: word, past: word, tally: Tally
 ) -> None:
-    """Walk the splits from `split` to `end`, among which are the forks from `index` to `past`."""
+    """Walk the subtree of `top`, among whose splits are the forks from `index` to `past`."""
+    split, end, leaf = word(top[SPLIT]), word(top[END]), word(top[FIRST_LEAF])
     while split < end:
-        first_leaf, stop = word(trees.first_leaf[split]), min(split + _STRETCH, end)
-        resume = stop
+        stop, skipped = min(split + _STRETCH, end), word(0)
+        fork = word(_fork(trees, index)[SPLIT]) if index < past else end
         while split < stop:
-            plain_until = min(word(_fork(trees, index)[SPLIT]), stop) if index < past else stop
-            while split < plain_until:
-                _divide_rows(trees, slots, split)
-                split += ONE
-            if split == stop:
-                break
-            lead, beyond = ahead(trees.leads, index * LEAD_FIELDS), word(_fork(trees, index)[END])
             place = ahead(trees.slots, split * SLOT_FIELDS)
-            unreached = filled_words(slots.rows, word(place[OWN])) == 0
-            if unreached & (beyond - split >= _WORTH_SKIPPING):
-                index, stop, resume = word(lead[PAST]), split, beyond
+            filled = filled_words(slots.rows, word(place[OWN]))
+            if trees.whole_trees:
+                trees.passed[split] = filled != 0
+            if (filled << word(16)) + SHORT - word(place[SIZE]) <= SHORT - _WORTH_SKIPPING:
+                skipped = word(place[SIZE])
+                break
+            if split == fork:
+                _divide_points(trees, slots, place, ahead(trees.leads, index * LEAD_FIELDS))
+                index += ONE
+                fork = word(_fork(trees, index)[SPLIT]) if index < past else end
             else:
-                _divide_points(trees, slots, place, lead)
-                index, split = index + ONE, split + ONE
-        add_leaves(slots, first_leaf, word(trees.first_leaf[stop]), tally)
-        split = resume
+                _divide_rows(trees, slots, split)
+            split += ONE
+        last = leaf + ((word(trees.slots[split * SLOT_FIELDS + LOW_LEAF]) - leaf) & SHORT)
+        split, following = split + skipped, last + skipped + word(skipped > 0)
+        for later in range(word(4)):
+            _fetch_mask(trees, split + later)
+        for later in range(word(3)):
+            prefetch(tally.value, following * tally.width + word(8) * later)
+        prefetch(trees.slots, split * SLOT_FIELDS)
+        add_leaves(slots, leaf, last, tally)
+        leaf = following
+        while fork < split:
+            index = word(trees.leads[index * LEAD_FIELDS + PAST])
+            fork = word(_fork(trees, index)[SPLIT]) if index < past else end
 
 
 @part
@@ -204,8 +216,6 @@ def _divide_rows(trees: _Trees, slots: Slots, split: word) -> None:
     place, left = ahead(trees.slots, split * SLOT_FIELDS), word(trees.left[split])
     own, lower, upper = word(place[OWN]), word(place[LEFT]), word(place[RIGHT])
     _fetch_mask(trees, split + AHEAD)
-    if trees.whole_trees:
-        trees.passed[split] = filled_words(slots.rows, own) != 0
     divide(slots.rows, own, lower, upper, ahead(trees.masks, left * MASK_WORDS))
     slots.boxes[lower] = slots.boxes[upper] = slots.boxes[own]
 
