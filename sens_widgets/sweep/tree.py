@@ -31,6 +31,7 @@ _GROUP_CELLS = 2**19  # of features that are swept together
 _LEAST_GROUPS = 4
 _WORTH_TWO_THREADS = 256  # rows
 _OWN_LEAF_CELLS = 2**22
+_ALIGNED_ROWS = 8  # so that every line of a sweep starts on a cache line
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +77,10 @@ class TreeEngine:
         n_parts = -(-batch // max(_BLOCK_CELLS // per_row, 1))
         if alone and n_rows == batch >= _WORTH_TWO_THREADS:
             n_parts += n_parts % 2
-        batches = slices(0, n_rows, batch)
-        return [part for at in batches for part in slices(at.start, at.stop, -(-batch // n_parts))]
+        size = -(-batch // n_parts)
+        if size >= 8 * _ALIGNED_ROWS:
+            size += -size % _ALIGNED_ROWS
+        return [part for at in slices(0, n_rows, batch) for part in slices(at.start, at.stop, size)]
 
     def together(self, grids: Sequence[Grid], rows: RowStore) -> list[tuple[Grid, ...]]:
         assert isinstance(rows, StoredRows)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 import sens_widgets as sw
 from sens_widgets.sweep import stored, tree
@@ -117,6 +117,50 @@ def test_deep_trees_and_trees_that_are_one_leaf():
         both = analysis.influence("a", by="b", n=4, rho=10)
         expected = oracle.influence(model.predict, rows, "a", both.grid, "b", both.by_values)
         assert_allclose(both.values, expected[0], **CLOSE)
+
+
+def test_a_tree_with_more_splits_than_a_short_number_counts():
+    random = np.random.default_rng(0)
+    train = pd.DataFrame(random.random((160_000, 3)), columns=list("abc"))
+    model = ExtraTreeRegressor(random_state=0).fit(train, random.normal(size=len(train)))
+    assert model.get_n_leaves() > 2 * 2**16
+    for rows in (train[:2], train[:300]):
+        swept = sw.Analysis(model, rows, reference=train, engine="tree").sweep("a", rho=20)
+        expected = oracle.curves(model.predict, rows, "a", swept.grid)
+        assert_allclose(swept.predictions, expected, **CLOSE)
+
+
+def staircase(n_levels):
+    """A tree that counts the whole numbers below its input, one at each level."""
+    model = DecisionTreeRegressor().fit([[0.0], [1.0]], [0.0, 1.0])
+    (new_tree, arguments, state), places = model.tree_.__reduce__(), np.arange(2 * n_levels + 1)
+    nodes, splits = np.repeat(state["nodes"][1:2], len(places)), places[:-1:2]
+    nodes["left_child"][splits], nodes["right_child"][splits] = splits + 1, splits + 2
+    nodes["feature"][splits], nodes["threshold"][splits] = 0, splits // 2
+    values = (places // 2).astype(float).reshape(-1, 1, 1)
+    sizes = {"max_depth": n_levels, "node_count": len(places)}
+    model.tree_ = new_tree(*arguments)  # a fitted one would keep its small arrays
+    model.tree_.__setstate__(state | sizes | {"nodes": nodes, "values": values})
+    return model
+
+
+@pytest.mark.parametrize(("n_levels", "engine"), [(30_000, "tree"), (40_000, "batched")])
+def test_very_deep_trees(n_levels, engine):
+    analysis = sw.Analysis(staircase(n_levels), np.array([[0.0], [0.5], [n_levels]]))
+    assert analysis.engine == engine
+    assert_allclose(analysis.sensitivity(0, rho=10).values, n_levels / 10)
+
+
+@pytest.mark.parametrize("n_rows", [256, 257, 320, 449, 512])
+@pytest.mark.parametrize("rho", [3, 14, 28])
+def test_even_grids_that_meet_the_thresholds_in_either_half_of_a_block(n_rows, rho):
+    random = np.random.default_rng(n_rows)
+    rows = pd.DataFrame(random.integers(8, size=(n_rows, 3)) * 1.0, columns=list("abc"))
+    model = RandomForestRegressor(3, random_state=0).fit(rows, random.normal(size=n_rows))
+    both = sw.Analysis(model, rows, engine="tree").influence("a", by="b", n=3, rho=rho)
+    expected = oracle.influence(model.predict, rows, "a", both.grid, "b", both.by_values)
+    for found, wanted in zip((both.values, both.distance, both.interaction), expected, strict=True):
+        assert_allclose(found, wanted, **CLOSE)
 
 
 def test_a_model_whose_predict_is_not_its_trees_falls_back():

@@ -10,8 +10,8 @@ from sens_widgets.sweep.kernels.masks import kernel
 
 # A walk keeps masks in *slots*: first a ring that leaves take in turn, then two for each depth.
 RING = 128
-# A split's record is kept short, since a walk spends much of its time in waiting for them. It has
-# three slots, the count of splits in its subtree (0 if too many) and the low bits of its first leaf.
+# A split's record is short, since a walk reads all of them. It has three slots, the count of splits
+# in its subtree (0 if there are too many), and the low bits of its first leaf's number.
 OWN, LEFT, RIGHT, SIZE, LOW_LEAF, SLOT_FIELDS = (word(field) for field in range(6))
 SHORT = word(2**16 - 1)
 NONE = np.uint32(2**32 - 1)
@@ -53,8 +53,7 @@ class Packed:
         inner = ensemble.column >= 0
         self.forest, forks, nodes = _depth_first(ensemble, inner)
         self.n_splits = len(forks)
-        # Eight slots are read at once, and two lie below the deepest.
-        self.n_slots = int(self.forest.slots[:, OWN].max(initial=RING)) + 10
+        self.n_slots = int(self.forest.slots[:, OWN].max(initial=RING)) + 16  # read 16 at a time
         # A tree that is one leaf adds the same to every row.
         self.constant = np.zeros(len(self.base))
         outputs = self.first_output[~inner[ensemble.roots]]

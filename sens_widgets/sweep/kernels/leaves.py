@@ -6,11 +6,10 @@ from numpy import uint64 as word
 
 from sens_widgets.sweep.kernels.layout import RING
 from sens_widgets.sweep.kernels.masks import (
-    MASK_WORDS,
     ONE,
     Pointer,
     ahead,
-    filled_in_eight,
+    filled_in_64,
     first_bit,
     part,
 )
@@ -29,6 +28,8 @@ class Slots(NamedTuple):
     """What has reached each node of the walk."""
 
     rows: Pointer  # masks
+    words: Pointer  # the same, word by word
+    n_words: word  # in a mask
     boxes: Pointer  # the first of a list
 
 
@@ -48,18 +49,18 @@ class Tally(NamedTuple):
 
 @part
 def add_leaves(slots: Slots, first: word, last: word, tally: Tally) -> None:
+    n_words = slots.n_words
     while first < last:
         group, first_slot = first, first % word(RING)
-        count = min(last - first, word(RING) - first_slot, word(8))
-        filled = filled_in_eight(slots.rows, first_slot)
-        filled &= ~word(0) >> (MASK_WORDS * (word(8) - count))
+        count = min(last - first, word(RING) - first_slot, word(64) // n_words)
+        filled = filled_in_64(slots.rows, first_slot) & ~word(0) >> (word(64) - n_words * count)
         first += count
         while filled:
             bit = first_bit(filled)
             filled &= filled - ONE
-            leaf, first_row = group + bit // MASK_WORDS, word(64) * (bit % MASK_WORDS)
-            rows = slots.rows[first_slot * MASK_WORDS + bit]
-            box = word(slots.boxes[first_slot + bit // MASK_WORDS])
+            leaf, first_row = group + bit // n_words, word(64) * (bit % n_words)
+            rows = slots.words[first_slot * n_words + bit]
+            box = word(slots.boxes[first_slot + bit // n_words])
             cells, own = ahead(tally.cells, first_row), ahead(tally.own, first_row)
             if tally.width == ONE:  # the usual case, which is quicker without a loop
                 _add_boxes(tally, box, rows, tally.value[leaf], cells, own)

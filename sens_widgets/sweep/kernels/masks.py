@@ -1,5 +1,6 @@
 """What the kernels need below numba's arrays: bare pointers, and operations on whole masks."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ ONE = np.uint64(1)  # numba turns a sum of signed and unsigned integers into a s
 Pointer = Any  # indexed like a flat array
 _CACHE_LINE = 64
 SLACK = _CACHE_LINE // 8
-_MASK = ir.VectorType(ir.IntType(64), int(MASK_WORDS))  # LLVM maps it to the vector unit
 
 intrinsic: Any = extending.intrinsic  # its callers leave out the first argument
 kernel = njit(cache=True, nogil=True, error_model="numpy")
@@ -72,27 +72,39 @@ def prefetch(typing: Any, start: Any, count: Any) -> Any:
     return types.void(start, types.uint64), build
 
 
-def _place(builder: Any, masks: Any, index: Any) -> Any:
-    return builder.gep(builder.bitcast(masks, _MASK.as_pointer()), [index])
+@intrinsic
+def masks_like(typing: Any, start: Any, mask: Any) -> Any:
+    """A pointer to masks with as many words as the tuple `mask`. It sets the width of the rest."""
+    masks = types.CPointer(mask)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(masks))
+
+    return masks(start, mask), build
+
+
+def _vector(builder: Any, n_words: int, start: Any, *index: Any) -> Any:
+    """The place of some words, as one value that LLVM maps to the vector unit."""
+    kind = ir.VectorType(ir.IntType(64), n_words)
+    return builder.bitcast(builder.gep(start, index) if index else start, kind.as_pointer())
 
 
 @intrinsic
-def intersect(
-    typing: Any, masks: Any, target: Any, source: Any, others: Any, other: Any, negated: Any
-) -> Any:
-    """`masks[target] = masks[source] & others[other]`, with the last one negated or not."""
+def intersect(typing: Any, masks: Any, target: Any, source: Any, other: Any, negated: Any) -> Any:
+    """`masks[target] = masks[source] & other`, with the last one negated or not."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flip = ir.Constant(_MASK, None)
-        for place in range(_MASK.count):
-            index = ir.Constant(ir.IntType(32), place)
-            flip = builder.insert_element(flip, builder.neg(args[5]), index)
-        first = builder.load(_place(builder, args[0], args[2]), align=8)
-        second = builder.xor(builder.load(_place(builder, args[3], args[4]), align=8), flip)
-        builder.store(builder.and_(first, second), _place(builder, args[0], args[1]), align=8)
+        vector = partial(_vector, builder, masks.dtype.count)
+        second = builder.load(vector(args[3]), align=8)
+        flip = ir.Constant(second.type, None)
+        for place in range(masks.dtype.count):
+            flip = builder.insert_element(flip, builder.neg(args[4]), cgutils.int32_t(place))
+        first = builder.load(vector(args[0], args[2]), align=8)
+        both = builder.and_(first, builder.xor(second, flip))
+        builder.store(both, vector(args[0], args[1]), align=8)
 
     word = types.uint64
-    return types.void(masks, word, word, others, word, word), build
+    return types.void(masks, word, word, other, word), build
 
 
 @intrinsic
@@ -100,28 +112,25 @@ def divide(typing: Any, masks: Any, source: Any, inside: Any, outside: Any, by: 
     """Part `masks[source]` into the rows inside the mask `by`, and those outside it."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        rows = builder.load(_place(builder, args[0], args[1]), align=8)
-        held = builder.and_(
-            rows, builder.load(builder.bitcast(args[4], _MASK.as_pointer()), align=8)
-        )
-        builder.store(held, _place(builder, args[0], args[2]), align=8)
-        builder.store(builder.xor(rows, held), _place(builder, args[0], args[3]), align=8)
+        vector = partial(_vector, builder, masks.dtype.count)
+        rows = builder.load(vector(args[0], args[1]), align=8)
+        held = builder.and_(rows, builder.load(vector(args[4]), align=8))
+        builder.store(held, vector(args[0], args[2]), align=8)
+        builder.store(builder.xor(rows, held), vector(args[0], args[3]), align=8)
 
     word = types.uint64
     return types.void(masks, word, word, word, by), build
 
 
-def _filled(n_words: int) -> Any:
+def _filled(most: int | None) -> Any:
     @intrinsic
     def filled(typing: Any, masks: Any, index: Any) -> Any:
         """A bit for each word, from `masks[index]` on, that holds a row."""
+        n_words = most or masks.dtype.count
 
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            kind = ir.VectorType(ir.IntType(64), n_words)
-            place = builder.bitcast(_place(builder, args[0], args[1]), kind.as_pointer())
-            bits = builder.icmp_unsigned(
-                "!=", builder.load(place, align=8), ir.Constant(kind, None)
-            )
+            words = builder.load(_vector(builder, n_words, *args), align=8)
+            bits = builder.icmp_unsigned("!=", words, ir.Constant(words.type, None))
             return builder.zext(builder.bitcast(bits, ir.IntType(n_words)), ir.IntType(64))
 
         return types.uint64(masks, types.uint64), build
@@ -129,7 +138,7 @@ def _filled(n_words: int) -> Any:
     return filled
 
 
-filled_words, filled_in_eight = _filled(int(MASK_WORDS)), _filled(8 * int(MASK_WORDS))
+filled_words, filled_in_64 = _filled(None), _filled(64)
 
 
 @intrinsic

@@ -37,6 +37,7 @@ class _Grids(NamedTuple):
 
     columns: np.ndarray
     values: np.ndarray  # (lines, points)
+    density: np.ndarray  # of each line: its steps in one unit
     categorical: np.ndarray  # of all columns
     first_pinned: int
     n_points: int
@@ -57,6 +58,7 @@ def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Re
     grids = _Grids(
         np.array(columns, np.intp),
         values,
+        np.empty(len(columns)),
         packed.categorical,
         len(columns) - (0 if pins is None else len(pins.columns)),
         max((len(feature.values) for feature in targets), default=1),
@@ -97,12 +99,6 @@ def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
     forks, leads, boxes = reach.forks, pointer(reach.leads), pointer(reach.boxes)
     thresholds = reach.forks.view(np.float64)
     n_points, n_boxes = word(grids.values.shape[1]), WHOLE + ONE
-    # On their own, the searches overlap.
-    for index in range(word(len(forks))):
-        points = ahead(pointer(grids.values), (word(lines[forks[index, COLUMN]]) >> ONE) * n_points)
-        leads[index * LEAD_FIELDS + PAST] = count_below(
-            points, n_points, thresholds[index, -1], True
-        )
     for sweep in range(len(reach.starts) - 1):
         last, height = word(reach.starts[sweep + 1]), word(0)
         for index in range(word(reach.starts[sweep]), last + ONE):
@@ -121,7 +117,7 @@ def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
             line, rising = word(lines[forks[index, COLUMN]]) >> ONE, lines[forks[index, COLUMN]] & 1
             points = ahead(pointer(grids.values), line * n_points)
             axis = PIN_START * word(line >= word(grids.first_pinned))
-            cut = word(lead[PAST])
+            cut = _count_left(points, n_points, grids.density[line], threshold)
             lead[BOXES] = lead[BOXES + ONE] = NOWHERE
             while outer:
                 if n_boxes + n_points + word(2) >= word(len(reach.boxes)):
@@ -165,11 +161,23 @@ def _add_part(
 @part
 def _number_lines(grids: _Grids, lines: Pointer) -> None:
     """Give each swept column twice its line, plus 1 if every split cuts it once, low side left."""
-    for line in range(len(grids.columns)):
+    n_points = word(grids.values.shape[1])
+    for line in range(word(len(grids.columns))):
         rising = not grids.categorical[grids.columns[line]]
         for point in range(grids.values.shape[1]):
             rising &= grids.values[line, point] >= grids.values[line, max(point - 1, 0)]
-        lines[grids.columns[line]] = 2 * line + rising
+        lines[grids.columns[line]] = line + line + word(rising)
+        points, last = ahead(pointer(grids.values), line * n_points), grids.values[line, -1]
+        grids.density[line] = count_below(points, n_points, last, False) / (last - points[0])
+
+
+@part
+def _count_left(points: Pointer, n_points: word, density: float, threshold: float) -> word:
+    """The rising points at or below a threshold. On an even grid, the first guess is right."""
+    guess = (threshold - points[0]) * density
+    if 0 <= guess < n_points - ONE and points[word(guess)] <= threshold < points[word(guess) + ONE]:
+        return word(guess) + ONE
+    return count_below(points, n_points, threshold, True)
 
 
 @part

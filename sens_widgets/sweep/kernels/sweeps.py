@@ -1,5 +1,6 @@
 """The sweep of a block of rows: what the walk adds up, turned into curves."""
 
+import struct
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy import uint64 as word
 
 from sens_widgets.sweep.kernels.layout import Packed
 from sens_widgets.sweep.kernels.masks import (
-    MASK_ROWS,
+    MASK_WORDS,
     SLACK,
     ahead,
     aligned,
@@ -36,7 +37,7 @@ def route(packed: Packed, questions: Questions, matrix: np.ndarray) -> Routed:
     # One point, and an output for each tree; the box's end lies where nothing is read.
     size = n_trees * width
     boxes = np.array([[0] * 5, [0, size, 0, 1, 0]], np.uint32)
-    cells = np.zeros(2 * size * n_rows)
+    cells = np.empty(2 * size * n_rows)
     zeros, lines = np.zeros((1, width, n_rows)), np.arange(n_trees) * width
     passed = np.zeros(packed.n_splits, np.uint8)
     into = Sums(cells, 0, n_rows, n_rows, n_rows, False, passed, lines, zeros)
@@ -55,7 +56,7 @@ def raw_curves(
     pinned, curve = n_curves > len(reach.starts) - 1, n_points * len(rows)
     size = len(packed.base) * n_curves * curve
     # What is taken off past a curve's end lands on the next curve's start, and there cancels.
-    cells = aligned(np.zeros(size + 2 * curve * pinned + 2 * len(rows) + SLACK))
+    cells = aligned(np.empty(size + 2 * curve * pinned + 2 * len(rows) + SLACK))
     into = Sums(
         cells, rows.start, len(rows), curve, n_curves * curve, pinned, np.empty(0, np.uint8),
         packed.first_output, block.leaves,
@@ -67,11 +68,20 @@ def raw_curves(
 
 
 def _walk(packed: Packed, sides: Sides, reach: Reach, sums: Sums) -> None:
-    masks = empty_masks(packed.n_slots + 1)
-    rows = ((1 << sums.n_rows) - 1) << sums.first_row
-    masks[-1] = np.frombuffer(rows.to_bytes(MASK_ROWS // 8, "little"), "<u8")
-    boxes, tops = np.empty(packed.n_slots, np.uint32), np.empty(len(reach.forks), np.uint32)
-    walk(packed.forest, sides, reach, masks, boxes, tops, sums)
+    masks, boxes = empty_masks(packed.n_slots), np.empty(packed.n_slots, np.uint32)
+    rows, first_word = _as_words(sums.first_row, sums.n_rows)
+    tops = np.empty(len(reach.forks), np.uint32)
+    walk(packed.forest, sides, reach, rows, first_word, masks, boxes, tops, sums)
+
+
+def _as_words(first_row: int, n_rows: int) -> tuple[tuple[int, ...], int]:
+    """A mask of some rows, and its first word. It is half as long, and quicker, where they fit."""
+    n_words = int(MASK_WORDS) // 2
+    first_word = min(first_row // 64, n_words)
+    if first_row + n_rows > 64 * (first_word + n_words):
+        first_word, n_words = 0, 2 * n_words
+    bits = ((1 << n_rows) - 1) << (first_row - 64 * first_word)
+    return struct.unpack(f"<{n_words}q", bits.to_bytes(8 * n_words, "little")), first_word
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Pass masks of rows down the subtrees below the swept splits.
 
 At a fixed split the rows divide and the grid points stay together; at a fork it is the other way
-round. Masks that have run empty are passed on like any other, which is cheaper than a branch.
+round. In a small subtree an empty mask is passed on like any other, which is cheaper than a branch.
 """
 
 from typing import NamedTuple
@@ -36,6 +36,7 @@ from sens_widgets.sweep.kernels.masks import (
     filled_words,
     intersect,
     kernel,
+    masks_like,
     part,
     pointer,
     prefetch,
@@ -53,7 +54,6 @@ from sens_widgets.sweep.kernels.sides import AHEAD, NO_ROWS, Sides
 
 _STRETCH = word(RING // 2)  # the most splits whose leaves the ring is sure to hold
 _WORTH_SKIPPING = word(8)  # splits in a subtree that no row reaches
-_NEGATED = ONE
 
 
 class Sums(NamedTuple):
@@ -89,18 +89,27 @@ def walk(
     forest: Forest,
     sides: Sides,
     reach: Reach,
+    rows: tuple[int, ...],
+    first_word: int,
     masks: np.ndarray,
     boxes: np.ndarray,
     tops: np.ndarray,
     sums: Sums,
 ) -> None:
-    """`masks` and `boxes` have room for each slot. A last mask must hold the rows to sweep."""
+    """Sweep `rows`: some words of a mask, from `first_word` on. It is compiled for each count.
+
+    `masks` and `boxes` have room for each slot.
+    """
+    cells = pointer(sums.cells)
+    for cell in range(word(len(sums.cells))):
+        cells[cell] = 0.0  # np.zeros would hand the GIL to the next thread, and then wait for it
     trees = _Trees(
-        pointer(forest.slots), pointer(forest.parent),
-        pointer(sides.left), pointer(sides.masks), pointer(reach.forks), pointer(reach.leads),
+        pointer(forest.slots), pointer(forest.parent), pointer(sides.left),
+        ahead(pointer(sides.masks), word(first_word)), pointer(reach.forks), pointer(reach.leads),
         pointer(reach.boxes), pointer(sums.passed), len(sums.passed) > 0,
     )  # fmt: skip
-    slots, value = Slots(pointer(masks), pointer(boxes)), pointer(forest.value)
+    slots = Slots(masks_like(pointer(masks), rows), pointer(masks), word(len(rows)), pointer(boxes))
+    value, row = pointer(forest.value), 64 * first_word  # of a mask's first bit
     width, own_rows = word(forest.value.shape[1]), word(sums.own.shape[2])
     own_size = width * own_rows * word(len(sums.own) > 1)
     for sweep in range(len(reach.starts) - 1):
@@ -114,14 +123,16 @@ def walk(
                 word(tops[min(top + word(3), final)]),
             )
             _fetch_ahead(trees, _fork(trees, following), _fork(trees, soon), value, width)
-            if _find_own_rows(trees, slots, word(fork[SPLIT]), word(len(masks) - 1)):
-                first_cell = sums.first_output[fork[TREE]] * sums.output_stride - sums.first_row
+            if _find_own_rows(trees, slots, word(fork[SPLIT]), rows):
+                first_cell = (
+                    sums.first_output[fork[TREE]] * sums.output_stride + row - sums.first_row
+                )
                 tally = Tally(
                     value, width, pointer(reach.boxes),
-                    ahead(pointer(sums.cells), word(first_cell + sweep * sums.curve_stride)),
+                    ahead(cells, word(first_cell + sweep * sums.curve_stride)),
                     word(sums.n_rows), word(sums.curve_stride * sums.pinned),
                     word(sums.output_stride),
-                    ahead(pointer(sums.own), word(fork[TREE]) * own_size), own_rows,
+                    ahead(pointer(sums.own), word(fork[TREE]) * own_size + word(row)), own_rows,
                 )  # fmt: skip
                 first = past if trees.whole_trees else index
                 _descend(trees, slots, fork, first, past, tally)
@@ -157,17 +168,22 @@ def _fetch_ahead(
 
 
 @part
-def _fetch_mask(trees: _Trees, split: word) -> None:
-    prefetch(trees.masks, word(trees.left[split]) * MASK_WORDS)
+def _sent_left(trees: _Trees, split: word) -> Pointer:
+    return ahead(trees.masks, word(trees.left[split]) * MASK_WORDS)
 
 
 @part
-def _find_own_rows(trees: _Trees, slots: Slots, split: word, all_rows: word) -> bool:
+def _fetch_mask(trees: _Trees, split: word) -> None:
+    prefetch(_sent_left(trees, split), word(0))
+
+
+@part
+def _find_own_rows(trees: _Trees, slots: Slots, split: word, rows: tuple[int, ...]) -> bool:
     """Fill the slot of a split that has no fork above it. False if no row gets there."""
     slot, link = word(trees.slots[split * SLOT_FIELDS + OWN]), word(trees.parent[split])
-    intersect(slots.rows, slot, all_rows, trees.masks, NO_ROWS, _NEGATED)
+    slots.rows[slot] = rows
     while link != NONE:
-        intersect(slots.rows, slot, slot, trees.masks, word(trees.left[link >> ONE]), link & ONE)
+        intersect(slots.rows, slot, slot, _sent_left(trees, link >> ONE), link & ONE)
         link = word(trees.parent[link >> ONE])
     slots.boxes[slot] = WHOLE
     return filled_words(slots.rows, slot) != 0
@@ -179,52 +195,53 @@ def _descend(
 ) -> None:
     """Walk the subtree of `top`, among whose splits are the forks from `index` to `past`."""
     split, end, leaf = word(top[SPLIT]), word(top[END]), word(top[FIRST_LEAF])
+    fork = _split_of(trees, index, past)
     while split < end:
         stop, skipped = min(split + _STRETCH, end), word(0)
-        fork = word(_fork(trees, index)[SPLIT]) if index < past else end
         while split < stop:
             place = ahead(trees.slots, split * SLOT_FIELDS)
             filled = filled_words(slots.rows, word(place[OWN]))
             if trees.whole_trees:
                 trees.passed[split] = filled != 0
-            if (filled << word(16)) + SHORT - word(place[SIZE]) <= SHORT - _WORTH_SKIPPING:
+            # Unreached and large, in one comparison: the first of two would be hard to predict.
+            if filled * (SHORT + ONE) + _WORTH_SKIPPING <= word(place[SIZE]):
                 skipped = word(place[SIZE])
                 break
             if split == fork:
                 _divide_points(trees, slots, place, ahead(trees.leads, index * LEAD_FIELDS))
                 index += ONE
-                fork = word(_fork(trees, index)[SPLIT]) if index < past else end
+                fork = _split_of(trees, index, past)
             else:
                 _divide_rows(trees, slots, split)
             split += ONE
         last = leaf + ((word(trees.slots[split * SLOT_FIELDS + LOW_LEAF]) - leaf) & SHORT)
-        split, following = split + skipped, last + skipped + word(skipped > 0)
-        for later in range(word(4)):
-            _fetch_mask(trees, split + later)
-        for later in range(word(3)):
-            prefetch(tally.value, following * tally.width + word(8) * later)
-        prefetch(trees.slots, split * SLOT_FIELDS)
         add_leaves(slots, leaf, last, tally)
-        leaf = following
+        split, leaf = split + skipped, last + skipped + word(skipped > 0)
         while fork < split:
             index = word(trees.leads[index * LEAD_FIELDS + PAST])
-            fork = word(_fork(trees, index)[SPLIT]) if index < past else end
+            fork = _split_of(trees, index, past)
+
+
+@part
+def _split_of(trees: _Trees, index: word, past: word) -> word:
+    return word(_fork(trees, index)[SPLIT] if index < past else NONE)
 
 
 @part
 def _divide_rows(trees: _Trees, slots: Slots, split: word) -> None:
-    place, left = ahead(trees.slots, split * SLOT_FIELDS), word(trees.left[split])
+    place, left = ahead(trees.slots, split * SLOT_FIELDS), _sent_left(trees, split)
     own, lower, upper = word(place[OWN]), word(place[LEFT]), word(place[RIGHT])
     _fetch_mask(trees, split + AHEAD)
-    divide(slots.rows, own, lower, upper, ahead(trees.masks, left * MASK_WORDS))
+    divide(slots.rows, own, lower, upper, left)
     slots.boxes[lower] = slots.boxes[upper] = slots.boxes[own]
 
 
 @part
 def _divide_points(trees: _Trees, slots: Slots, place: Pointer, lead: Pointer) -> None:
+    no_rows = ahead(trees.masks, NO_ROWS * MASK_WORDS)
     for side in range(word(2)):
         child, boxes = word(place[LEFT + side]), lead[BOXES + side]
         # A side that no point reaches gets no rows, and the other all of them.
-        intersect(slots.rows, child, word(place[OWN]), trees.masks, NO_ROWS, word(boxes != NOWHERE))
+        intersect(slots.rows, child, word(place[OWN]), no_rows, word(boxes != NOWHERE))
         slots.boxes[child] = boxes
         prefetch(trees.boxes, word(boxes) * BOX_FIELDS)
