@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
 from inspect import ismethod
 from itertools import chain
 from typing import Any
@@ -13,6 +12,7 @@ import pandas as pd
 from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.failures import model_errors
 from sens_widgets.models.lineage import is_a
+from sens_widgets.models.online_forest import ForestVote, is_stock_forest
 from sens_widgets.models.online_river import (
     Row,
     gives_probabilities,
@@ -21,9 +21,6 @@ from sens_widgets.models.online_river import (
     without_gaps,
 )
 from sens_widgets.models.vectors import Labels, place_of
-
-_FEW_CLASSES = 16
-_CERTAIN = np.eye(_FEW_CLASSES)
 
 
 class DictModel:
@@ -41,49 +38,68 @@ class DictModel:
             self.kind = "label"
         self.labels: Labels = {}
 
-    def predict(self, rows: Sequence[Row | None], each: int, hard: bool) -> np.ndarray:
-        """(rows, outputs). They come in groups of `each`, and None repeats a group's first."""
-        predict = self._hard if hard else self._soft
-        answers: list[Any] = []
+    def predict(self, rows: list[Row], hard: bool) -> np.ndarray:
+        """(rows, outputs)"""
+        flat = self.predict_flat(rows, hard)
+        return np.array(flat, float).reshape(len(rows), len(flat) // len(rows))
+
+    def predict_flat(self, rows: list[Row], hard: bool) -> list[float]:
+        """The same as one list. For a single row's mixes, numpy would cost more than it saves."""
         with model_errors(self.name):
-            for place, row in enumerate(rows):
-                answers.append(answers[place - place % each] if row is None else predict(row))
+            answers = self._answers(rows, hard)
         return self._numbers(answers) if self.kind == "value" else self._chances(answers)
 
     def learn(self, rows: Sequence[Row], responses: Sequence[Any]) -> None:
+        for place, row in enumerate(rows):
+            try:
+                self.learn_one(row, responses[place])
+            except ModelError as error:
+                raise PartlyLearned(str(error), place) from error.__cause__
+
+    def learn_one(self, row: Row, response: Any) -> None:
         """A function learns nothing."""
 
     def frozen(self) -> Any:
         """The model as `Analysis` takes it."""
 
         def predict(frame: pd.DataFrame) -> np.ndarray:
-            vectors = self.predict(frame.to_dict("records"), 1, hard=False)
+            vectors = self.predict(frame.to_dict("records"), hard=False)
             return np.array(list(self.labels))[vectors.argmax(1)] if as_labels else vectors
 
         as_labels, predict.__name__ = self.kind == "label", self.name
         return predict
 
-    def _numbers(self, answers: list[Any]) -> np.ndarray:
+    def _answers(self, rows: list[Row], hard: bool) -> list[Any]:
+        predict = self._hard if hard else self._soft
+        return [predict(row) for row in rows]
+
+    def _numbers(self, answers: list[Any]) -> list[float]:
+        if set(map(type, answers)) == {float}:
+            return answers
         try:
-            return np.array([0.0 if a is None else a for a in answers], float).reshape(
-                len(answers), -1
-            )
+            return np.array([0.0 if a is None else a for a in answers], float).ravel().tolist()
         except (TypeError, ValueError):
             raise ModelError(
                 f"{self.name} predicted {answers[0]!r}; a regressor must predict numbers."
             ) from None
 
-    def _chances(self, answers: list[Any]) -> np.ndarray:
+    def _chances(self, answers: list[Any]) -> list[float]:
         labels = self.labels
-        if type(answers[0]) is not dict and len(labels) <= _FEW_CLASSES:
-            with suppress(KeyError, TypeError):  # the usual case: all are known labels
-                return _CERTAIN.take([labels[answer] for answer in answers], 0)[:, : len(labels)]
+        if type(answers[0]) is not dict:
+            width = len(labels)
+            flat = [0.0] * (len(answers) * width)
+            try:
+                for place, answer in enumerate(answers):
+                    flat[place * width + labels[answer]] = 1.0
+            except (KeyError, TypeError):
+                pass
+            else:
+                return flat  # the usual case: all are known labels
         chances = [a if isinstance(a, dict) else self._as_chances(a) for a in answers]
         if not labels.keys() >= set().union(*chances):
             for label in chain(*chances):
                 place_of(label, labels)
-        flat = [answer.get(label, 0.0) for answer in chances for label in labels]
-        return np.array(flat, float).reshape(len(answers), len(labels))
+        return [answer.get(label, 0.0) for answer in chances for label in labels]
 
     def _as_chances(self, answer: Any) -> Mapping[Any, float]:
         answer = _plain(answer)
@@ -98,6 +114,8 @@ class DictModel:
 
 class RiverModel(DictModel):
     """Anything with `predict_one`. Before it has learned it may predict None or {}."""
+
+    _vote: ForestVote | None = None
 
     def __init__(self, model: Any, first_row: Row, as_classes: bool) -> None:
         method = model.__name__ if ismethod(model) else None
@@ -115,26 +133,26 @@ class RiverModel(DictModel):
                 self.kind = "probability"
         self._hard = model.predict_one
         self._soft = model.predict_proba_one if self.kind == "probability" else self._hard
+        if is_stock_forest(model):
+            self._vote = ForestVote(model)
 
     def expect_gaps(self, names: Sequence[Hashable]) -> None:
         """From now on rows may have missing values. Until then they need no cleaning."""
         self._gaps, self._names = True, dict.fromkeys(names)
 
-    def predict(self, rows: Sequence[Row | None], each: int, hard: bool) -> np.ndarray:
-        if self._gaps:
-            rows = [None if row is None else self._cleaned(row) for row in rows]
-        return super().predict(rows, each, hard)
-
-    def learn(self, rows: Sequence[Row], responses: Sequence[Any]) -> None:
-        for place, (row, response) in enumerate(zip(rows, responses, strict=True)):
-            try:
-                with model_errors(self.name):
-                    self._model.learn_one(self._cleaned(row) if self._gaps else dict(row), response)
-            except ModelError as error:
-                raise PartlyLearned(str(error), place) from error.__cause__
+    def learn_one(self, row: Row, response: Any) -> None:
+        with model_errors(self.name):
+            self._model.learn_one(self._cleaned(row) if self._gaps else row.copy(), response)
 
     def frozen(self) -> Any:
         return copy.deepcopy(self._model)
+
+    def _answers(self, rows: list[Row], hard: bool) -> list[Any]:
+        if self._gaps:
+            rows = [self._cleaned(row) for row in rows]
+        if self._vote is not None:
+            return self._vote.answers(rows, hard or self.kind == "label")
+        return super()._answers(rows, hard)
 
     def _cleaned(self, row: Row) -> Row:
         return without_gaps(self._names | row, self._imputes)

@@ -73,24 +73,33 @@ class Mixes(NamedTuple):
         for sources in self.sources(len(features)):
             yield pd.DataFrame(matrix[features, sources].T, columns=stored.columns, copy=False)
 
-    def dicts(self, stored: Sequence[Row], names: Sequence[Hashable]) -> Iterator[list[Row | None]]:
-        """For each row, new dicts; None for a variant that equals it. Absence is borrowed too."""
+    def dicts(
+        self, stored: Sequence[Row], names: Sequence[Hashable]
+    ) -> Iterator[tuple[list[Row], list[int]]]:
+        """For each row, new dicts, and the place of each of its mixes among those of all rows.
+
+        A variant that equals its row gets no dict of its own. Absence is borrowed too.
+        """
         borrowed = None if self.features is None else [names[at] for at in self.features]
-        donors = self.donors if borrowed is None else self.donors[:, :, 0]
+        donors, first = self.donors if borrowed is None else self.donors[:, :, 0], 0
         for own, variants in zip(self.own.tolist(), donors.tolist(), strict=True):
             row = stored[own]
-            mixed: list[Row | None] = [row.copy()]
-            if borrowed is None:
-                for lenders in variants:
+            mixed, places = [row.copy()], [first]
+            for at, lenders in enumerate(variants):
+                if borrowed is not None:
+                    variant = _borrow(row, None, borrowed[at], stored[lenders])
+                else:
                     variant = None
-                    for name, lender in zip(names, lenders, strict=True):
+                    for feature, lender in enumerate(lenders):
                         if lender != NONE:
-                            variant = _borrow(row, variant, name, stored[lender])
+                            variant = _borrow(row, variant, names[feature], stored[lender])
+                if variant is None:
+                    places.append(first)
+                else:
+                    places.append(first + len(mixed))
                     mixed.append(variant)
-            else:
-                for name, lender in zip(borrowed, variants, strict=True):
-                    mixed.append(_borrow(row, None, name, stored[lender]))
-            yield mixed
+            first += len(mixed)
+            yield mixed, places
 
 
 def _borrow(row: Row, variant: Row | None, name: Hashable, lender: Row) -> Row | None:

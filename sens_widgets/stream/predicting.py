@@ -17,16 +17,15 @@ def predict_mixes(
     model: OnlineModel, schema: Schema, stored: Sequence[Row], mixes: Mixes, hard: bool
 ) -> np.ndarray:
     """(rows, 1 + variants, outputs)."""
-    n_rows, each = len(mixes.own), 1 + mixes.donors.shape[1]
     if isinstance(model, DictModel):
-        vectors = model.predict([*chain(*mixes.dicts(stored, schema.names))], each, hard)
-        return vectors.reshape(n_rows, each, vectors.shape[1])
+        mixed, places = zip(*mixes.dicts(stored, schema.names), strict=True)
+        return model.predict([*chain(*mixed)], hard).take(places, axis=0)
     used, mixes = mixes.compacted()
     frame = schema.frame([stored[place] for place in used.tolist()], model.inputs, model.numeric)
     plain = model.numeric and model.inputs == tuple(schema.names)
     frames = mixes.float_frames(frame) if plain else mixes.frames(frame, schema.names)
     try:
-        return model.predict(frames, n_rows, hard)
+        return model.predict(frames, len(mixes.own), hard)
     except ModelError as error:
         if "categor" in str(error) and frame.select_dtypes("category").empty:
             hint = "If it needs columns of dtype category, give the rows as a frame."

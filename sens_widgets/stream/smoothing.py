@@ -23,8 +23,7 @@ class Smoother:
     @property
     def margin(self) -> np.ndarray:
         """Half the width of the 95% band."""
-        alpha, weight = self.alpha, self.state[2]
-        return NORMAL_95 * np.sqrt(self.state[1] * alpha / (2 - alpha) * (2 - weight) / weight)
+        return _margins(self.state, self.alpha)
 
     def widen(self, width: int) -> None:
         """Add series that have been 0 so far."""
@@ -33,15 +32,17 @@ class Smoother:
 
     def means_after(self, values: np.ndarray) -> np.ndarray:
         """The mean after each of `values`, without adding them."""
-        means = np.empty(values.shape)
-        _smooth(_widened(self.state, values.shape[1]), values, self.alpha, means)
-        return means
+        states = np.empty((len(values), 3, values.shape[1]))
+        _smooth(_widened(self.state, values.shape[1]), values, self.alpha, 0, 1, states)
+        return states[:, 0]
 
-    def add(self, values: np.ndarray) -> None:
-        """`values` is (times, series)."""
+    def add(self, values: np.ndarray, shown: range = range(0)) -> np.ndarray:
+        """`values` is (times, series). Gives the state after each of the times in `shown`."""
         self.widen(values.shape[1])
-        _smooth(self.state, values, self.alpha, _NO_MEANS)
+        states = np.empty((len(shown), *self.state.shape))
+        _smooth(self.state, values, self.alpha, shown.start, shown.step, states)
         self.count += len(values)
+        return states
 
 
 class Recorder(Smoother):
@@ -54,16 +55,15 @@ class Recorder(Smoother):
 
     def add_at(self, position: int, values: np.ndarray) -> None:
         """Add the values of consecutive rows, the first of which has `position` rows before it."""
-        while len(values):
-            room = self._stride - position % self._stride
-            part, values = values[:room], values[room:]
-            self.add(part)
-            position = self._now = position + len(part)
-            if len(part) == room:
-                self._records[position] = np.array([self.mean, self.margin])
-            if len(self._records) > _MOST_RECORDS:
-                stride = self._stride = 2 * self._stride
-                self._records = {at: kept for at, kept in self._records.items() if not at % stride}
+        shown = range(-(position + 1) % self._stride, len(values), self._stride)
+        states, self._now = self.add(values, shown), position + len(values)
+        if shown:
+            states[:, 1] = _margins(states, self.alpha)
+            for time, state in zip(shown, states[:, :2], strict=True):
+                self._records[position + time + 1] = state.copy()
+        while len(self._records) > _MOST_RECORDS:
+            stride = self._stride = 2 * self._stride
+            self._records = {at: kept for at, kept in self._records.items() if not at % stride}
 
     def record(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The counts of rows, and the means and margins (times, series) then. The last is now."""
@@ -83,16 +83,25 @@ def _widened(state: np.ndarray, width: int) -> np.ndarray:
     return wider
 
 
-_NO_MEANS = np.empty((0, 0))
+def _margins(states: np.ndarray, alpha: float) -> np.ndarray:
+    squares, weight = states[..., 1, :], states[..., 2, :]
+    return NORMAL_95 * np.sqrt(squares * alpha / (2 - alpha) * (2 - weight) / weight)
 
 
 @njit(cache=True, nogil=True)
-def _smooth(state: np.ndarray, values: np.ndarray, alpha: float, means: np.ndarray) -> None:
+def _smooth(
+    state: np.ndarray, values: np.ndarray, alpha: float, first: int, stride: int, shown: np.ndarray
+) -> None:
+    """`shown` gets the state after every `stride`th time from `first` on, until it is full."""
+    count = 0
     for time in range(len(values)):
         for series in range(values.shape[1]):
             state[2, series] += alpha * (1 - state[2, series])
             rate, value = alpha / state[2, series], values[time, series]
             state[0, series] += rate * (value - state[0, series])
             state[1, series] += rate * ((value - state[0, series]) ** 2 - state[1, series])
-            if len(means):
-                means[time, series] = state[0, series]
+        if count < len(shown) and time == first + count * stride:
+            for line in range(3):
+                for series in range(values.shape[1]):
+                    shown[count, line, series] = state[line, series]
+            count += 1

@@ -5,6 +5,7 @@ Whatever is unusual about a row ends the stretch before it, and is left to `Expl
 """
 
 from contextlib import suppress
+from math import hypot
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from sens_widgets.stream.explainer import REFUSALS, Explainer, Findings, truth_o
 from sens_widgets.stream.ledger import SAFE_SQUARES, Entry
 
 _PREDICTIONS = 600  # in a stretch, during which the stream cannot be read or paused
+_SAFE_LENGTH = SAFE_SQUARES**0.5
 
 
 def stretch_rows(explainer: Explainer) -> int:
@@ -38,25 +40,27 @@ def take_turns(explainer: Explainer, pairs: list[Any], learn: bool) -> None:
     if schema.has_gaps and isinstance(model, RiverModel):
         model.expect_gaps(schema.names)
     width = 1 if model.kind == "value" else len(model.labels)
-    predicted: list[np.ndarray] = []
+    predicted: list[float] = []
+    places: list[list[int]] = []
+    mixes = Mixes.of(staged, draws).dicts(sampler.pool.rows, schema.names)
     try:
-        for place, mixed in enumerate(
-            Mixes.of(staged, draws).dicts(sampler.pool.rows, schema.names)
-        ):
-            vectors = model.predict(mixed, len(mixed), hard)
-            if vectors.shape[1] != width or not np.vdot(vectors, vectors) < SAFE_SQUARES:
+        for (mixed, own_places), row, response in zip(mixes, rows, responses, strict=True):
+            flat = model.predict_flat(mixed, hard)
+            if len(flat) != width * len(mixed) or not hypot(*flat) < _SAFE_LENGTH:
                 break
             if learn:
-                model.learn(rows[place : place + 1], responses[place : place + 1])
-            predicted.append(vectors)
+                model.learn_one(row, response)
+            predicted += flat
+            places.append(own_places)
     finally:
-        if (count := len(predicted)) < len(pairs):  # keep only the new levels of the rows taken
+        if (count := len(places)) < len(pairs):  # keep only the new levels of the rows taken
             schema.settle(keep=False)
             for row in rows[:count]:
                 schema.encode(row)
         schema.settle(keep=True)
         if count:
-            stacked, drawn = np.array(predicted), Draws(*(part[:count] for part in draws))
+            stacked = np.array(predicted, float).reshape(-1, width).take(places, axis=0)
+            drawn = Draws(*(part[:count] for part in draws))
             truth = truth_of(model, stacked, responses[:count])
             findings = Findings(Entry(sampler.n_rows, truth, stacked, drawn), [])
             explainer.commit(staged[:count], findings, rows[:count], responses[:count])

@@ -32,3 +32,17 @@ def pairs(X, y):
 def values(source, *arguments, **options):
     """The importance of a stream or an analysis, in the order of the features' names."""
     return source.importance(*arguments, **options).to_frame()["importance"].sort_index()
+
+
+class Perceptron:
+    """A learner of dicts that needs no library, so that a saved stream opens with any of them."""
+
+    def __init__(self):
+        self.weights = {}
+
+    def predict_one(self, x):
+        return sum(self.weights.get(name, 0.0) * cell for name, cell in x.items())
+
+    def learn_one(self, x, y):
+        step = 0.01 * (y - self.predict_one(x))
+        self.weights = {name: self.weights.get(name, 0.0) + step * x[name] for name in x}
