@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.methods.importance import predictions, truth_of
-from sens_widgets.methods.importance_terms import NORMAL_95
 from sens_widgets.methods.losses import Loss, one_hot
+from sens_widgets.methods.result import NORMAL_95
 from sens_widgets.methods.study import Study
 from sens_widgets.models.vectors import Vectors
 from sens_widgets.table.columns import number_text

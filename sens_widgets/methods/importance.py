@@ -11,17 +11,10 @@ import pandas as pd
 
 from sens_widgets.methods.importance_result import Importance
 from sens_widgets.methods.importance_sweeps import lent_positions, rows_at_once, swept_predictions
-from sens_widgets.methods.importance_terms import (
-    MAX_DRAWS,
-    NORMAL_95,
-    REMOVALS,
-    Scorer,
-    check_method,
-    check_size,
-)
+from sens_widgets.methods.importance_terms import MAX_DRAWS, Scorer, check_method, check_size
 from sens_widgets.methods.losses import Loss, one_hot, true_numbers, true_places
-from sens_widgets.methods.result import Origin
-from sens_widgets.methods.study import Study
+from sens_widgets.methods.result import NORMAL_95, Origin
+from sens_widgets.methods.study import REMOVALS, Study
 from sens_widgets.models.threads import one_native_thread
 from sens_widgets.models.vectors import Vectors, padded
 from sens_widgets.removal.chance import seed_key

@@ -5,11 +5,10 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
+from sens_widgets.methods.picking import as_they_are, moved_to
 from sens_widgets.models.adapter import Predictions
-from sens_widgets.sweep.engine import Curves, Request
 from sens_widgets.sweep.progress import unwatched
-from sens_widgets.sweep.sweeper import MAX_ROW_PREDICTIONS, Job, Sweeper
-from sens_widgets.table.grids import Grid
+from sens_widgets.sweep.sweeper import MAX_ROW_PREDICTIONS, Sweeper
 
 _POINTS = 2560  # each row of a block is swept over the values that all of them borrow
 _KEPT_PREDICTIONS = 2_000_000
@@ -40,11 +39,10 @@ def swept_predictions(
 ) -> Predictions:
     """Each row's own prediction, and then one for each of `donors` (rows, features, draws)."""
     n_rows, n_features, n_draws = donors.shape
-    jobs = [Job((Request(),), _picked, (np.zeros((n_rows, 1), np.intp),))]
-    for feature, (name, column) in enumerate(sweeper.table.columns.items()):
-        points, places = np.unique(lent[name][donors[:, feature]].ravel(), return_inverse=True)
-        request = Request((Grid(column, points),))
-        jobs.append(Job((request,), _picked, (places.reshape(n_rows, n_draws),)))
+    jobs = [as_they_are()] + [
+        moved_to(column, lent[name][donors[:, feature]])
+        for feature, (name, column) in enumerate(sweeper.table.columns.items())
+    ]
     values = np.empty((n_rows, 1 + n_features * n_draws, len(sweeper.outputs.labels)))
     decisions = np.empty(values.shape[:2], np.intp) if sweeper.outputs.classifies else None
     with unwatched():  # the caller counts its own blocks
@@ -55,8 +53,3 @@ def swept_predictions(
                 decisions[rows, variants] = decided
     flat = values.reshape(-1, values.shape[2])
     return Predictions(flat, None if decisions is None else decisions.ravel())
-
-
-def _picked(curves: Curves, places: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    values = curves.values[:, 0, places, np.arange(len(places))[:, None]]
-    return values.transpose(1, 2, 0), None if curves.decide is None else curves.decide(values)

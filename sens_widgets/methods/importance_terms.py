@@ -11,9 +11,7 @@ from sens_widgets.removal.draws import Design, Draws
 from sens_widgets.table.checks import one_of
 
 METHODS = ("pfi", "sage")
-REMOVALS = ("interventional", "observational")
 MAX_DRAWS = 1_000
-NORMAL_95 = 1.959963984540054
 _MOST_SAGE_CELLS = 30_000_000
 
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sens_widgets.methods.picking import as_they_are, moved_to
 from sens_widgets.methods.study import Study
 from sens_widgets.models.outputs import Measure, Outputs
 from sens_widgets.sweep.engine import Curves, Request
 from sens_widgets.sweep.sweeper import Job, Sweeper
 from sens_widgets.table.columns import Column, Kind
 from sens_widgets.table.frames import set_cells
-from sens_widgets.table.grids import Grid
 from sens_widgets.table.profile import COARSE_VALUES
 from sens_widgets.table.table import Table
 
@@ -75,37 +75,19 @@ def predict_moved(
     Returns the predictions and the decisions (all 0 for a regressor), shaped like `positions`.
     """
     if sweeper.engine.name == "tree" and positions.size * len(sweeper.outputs.labels) <= _SHARED:
-        return _on_one_grid(sweeper, rows, column, positions, places)
-    copies = sweeper.take(np.repeat(rows, positions.shape[1]))
-    moved = copies.table.rows.reset_index(drop=True)
-    set_cells(moved, column.name, column.decode(positions.ravel()))
-    copies.table = replace(copies.table, rows=moved)
-    per_copy = np.repeat(places, positions.shape[1]), np.zeros((positions.size, 1), np.intp)
-    job = Job((Request(),), _picked, per_copy)
-    found = np.empty((2, positions.size, 1))
-    for _, block, picked in copies.blocks([job]):
-        found[:, block] = picked
+        # It sweeps a few rows over all their points faster than it routes copies.
+        sweeper, job, n_points = sweeper.take(rows), moved_to(column, positions), positions.shape[1]
+    else:
+        sweeper, job, n_points = sweeper.take(np.repeat(rows, positions.shape[1])), as_they_are(), 1
+        moved, places = sweeper.table.rows.reset_index(drop=True), places.repeat(positions.shape[1])
+        set_cells(moved, column.name, column.decode(positions.ravel()))
+        sweeper.table = replace(sweeper.table, rows=moved)
+    found = np.zeros((2, sweeper.n_rows, n_points))
+    for _, block, (values, decisions) in sweeper.blocks([job]):
+        found[0, block] = values[np.arange(len(values)), :, places[block]]
+        if decisions is not None:
+            found[1, block] = decisions
     return found[0].reshape(positions.shape), found[1].reshape(positions.shape)
-
-
-def _on_one_grid(
-    sweeper: Sweeper, rows: np.ndarray, column: Column, positions: np.ndarray, places: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The tree engine sweeps a few rows over all their points faster than it routes copies."""
-    grid, points = np.unique(positions.ravel(), return_inverse=True)
-    job = Job((Request((Grid(column, grid),)),), _picked, (places, points.reshape(positions.shape)))
-    found = np.empty((2, *positions.shape))
-    for _, block, picked in sweeper.take(rows).blocks([job]):
-        found[:, block] = picked
-    return found[0], found[1]
-
-
-def _picked(curves: Curves, places: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Each row's prediction and decision at its own `points`: (2, rows, points)."""
-    rows = np.arange(len(places))[:, None]
-    values = curves.values[places[:, None], 0, points, rows]
-    decisions = 0 * points if curves.decisions is None else curves.decisions[0, points, rows]
-    return np.array([values, decisions])
 
 
 def in_whole_steps(table: Table, column: Column) -> Column:

@@ -19,6 +19,8 @@ from sens_widgets.table.grids import Grid
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+NORMAL_95 = 1.959963984540054  # standard errors on either side of a 95% interval
+
 
 @dataclass(frozen=True)
 class Origin:

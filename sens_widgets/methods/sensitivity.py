@@ -10,7 +10,7 @@ import pandas as pd
 
 from sens_widgets.charts.records import Chart
 from sens_widgets.methods.pictures.sensitivity import diagram_chart
-from sens_widgets.methods.result import OnGrid, Origin
+from sens_widgets.methods.result import NORMAL_95, OnGrid, Origin
 from sens_widgets.models.outputs import Measure
 from sens_widgets.sweep.changes import change, step_sums
 from sens_widgets.sweep.engine import Curves, Request
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 SubgroupsOf = Callable[[Column], "Subgroups"]
 # What a block reduces to: a line for each of these, and a column for each step or level.
 CHANGE, SQUARE, FLIP, SUPPORT, WIDEST = range(5)
-_NORMAL_95 = 1.959964
 _SENSITIVE = 2.0  # times the feature's mean change over a step of that width
 
 
@@ -150,7 +149,7 @@ def from_means(
     values, total = means[CHANGE], total_of(grid, means)
     variance = means[SQUARE] - values**2
     variance[variance < 1e-13 * means[SQUARE]] = 0.0  # what is left there is rounding
-    margin = _NORMAL_95 * np.sqrt(variance / max(sweeper.n_rows - 1, 1))
+    margin = NORMAL_95 * np.sqrt(variance / max(sweeper.n_rows - 1, 1))
     return Sensitivity(
         origin=origin,
         points=grid,

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sens_widgets.methods.importance_result import Importance
-from sens_widgets.methods.importance_terms import MAX_DRAWS, REMOVALS, check_method
+from sens_widgets.methods.importance_terms import MAX_DRAWS, check_method
 from sens_widgets.methods.losses import Loss
 from sens_widgets.methods.result import Origin
+from sens_widgets.methods.study import REMOVALS
 from sens_widgets.models.online import check_model
 from sens_widgets.models.online_dicts import DictModel
 from sens_widgets.removal.arena import GRACE

@@ -43,6 +43,9 @@ class _Frame:
     def take(self, rows: Rows) -> pd.DataFrame:
         return self.frame.iloc[rows]
 
+    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+        return [(grid,) for grid in grids]
+
 
 class BatchedEngine:
     name = "batched"
@@ -87,9 +90,6 @@ class BatchedEngine:
         quick = calls < _CALLS_WORTH_HALVING * (1 if alone else 4)
         whole = (self.multithreaded or quick) and n_rows <= most
         return slices(0, n_rows, n_rows if whole else even_blocks(n_rows, most))
-
-    def together(self, grids: Sequence[Grid], rows: object) -> list[tuple[Grid, ...]]:
-        return [(grid,) for grid in grids]
 
     def plan(self, request: Request) -> Request:
         return request

@@ -64,6 +64,9 @@ class RowStore(Protocol):
     def take(self, rows: Rows) -> Any:
         """The rows at some positions, or a slice of `order`, in the form that the engine sweeps."""
 
+    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+        """The grids, in the groups that one request can sweep."""
+
 
 class Engine(Protocol):
     """Holds the model and no rows, so that it travels to a worker once."""
@@ -82,9 +85,6 @@ class Engine(Protocol):
 
         A job that runs `alone` has no others to keep the cores busy.
         """
-
-    def together(self, grids: Sequence[Grid], rows: RowStore) -> list[tuple[Grid, ...]]:
-        """The grids, in the groups that one request can sweep."""
 
     def plan(self, request: Request) -> Any:
         """The work on a request that all blocks share."""

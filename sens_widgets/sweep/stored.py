@@ -1,5 +1,6 @@
 """A table's rows as the tree engine keeps them: encoded and routed, as far as memory allows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,14 @@ from sens_widgets.sweep.engine import Rows
 from sens_widgets.sweep.kernels.layout import COLUMN, END, MIDDLE, Packed, thresholds_of
 from sens_widgets.sweep.kernels.sweeps import Routed
 from sens_widgets.sweep.once import Once
+from sens_widgets.table.grids import Grid
 
 _ENCODED_BYTES = 150e6  # past this the rows are encoded again for each sweep
 _ROUTED_BYTES = 120e6  # the rows past this are routed again for each sweep
 _WORTH_ORDERING = 256  # rows
 _CELLS_AT_ONCE = 2**21
+_GROUP_CELLS = 2**19  # of features that are swept together
+_LEAST_GROUPS = 4
 Batch = Once[np.ndarray, Routed]  # rows that are routed together
 
 
@@ -34,7 +38,7 @@ class StoredRows:
         """A batch has `size` rows, and takes at most `batch_bytes` once routed."""
         self._encoder, self._frame, self.size = encoder, frame, size
         self._n_kept = int(_ROUTED_BYTES // batch_bytes)
-        self.keeps_all = self._n_kept * size >= len(frame)
+        self._n_outputs = len(packed.base)
         self._kept: dict[int, Batch] = {}
         self._latest: dict[int, Batch] = {}
         self._matrix, n_columns = None, packed.n_columns
@@ -61,6 +65,18 @@ class StoredRows:
             else:
                 self._latest = {number: batch}
         return Block(batch, range(first, first + rows.stop - rows.start))
+
+    def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
+        keeps_all = self._n_kept * self.size >= len(self._frame)
+        # Rows that are routed again for each request should serve many features at once.
+        room = _GROUP_CELLS * (1 if keeps_all else 4) // self.size
+        most = -(-len(grids) // _LEAST_GROUPS) if keeps_all else len(grids)
+        groups, waiting = [], sorted(grids, key=len, reverse=True)
+        while waiting:
+            size = min(max(room // (self._n_outputs * len(waiting[0])), 1), most)
+            groups.append(tuple(waiting[:size]))
+            del waiting[:size]
+        return groups
 
     def _encoded(self, rows: Rows) -> np.ndarray:
         if self._matrix is None:

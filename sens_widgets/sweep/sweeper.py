@@ -43,7 +43,7 @@ class Sweeper:
 
     def together(self, grids: Sequence[Grid]) -> list[tuple[Grid, ...]]:
         """The grids, in any order, in the groups that one request can sweep."""
-        return self.engine.together(grids, self._store)
+        return self._store.together(grids)
 
     def blocks(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Rows, Any]]:
         """The job's number, the rows and the reduced result of every block, job after job."""

@@ -1,6 +1,5 @@
 """The engine for tree ensembles: it reads the trees and never calls the model."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,6 @@ from sens_widgets.sweep.engine import (
     Crossings,
     Curves,
     Request,
-    RowStore,
     changed_model,
     even_blocks,
     slices,
@@ -27,8 +25,6 @@ from sens_widgets.table.columns import Column
 from sens_widgets.table.grids import Grid
 
 _BLOCK_CELLS = 2**21
-_GROUP_CELLS = 2**19  # of features that are swept together
-_LEAST_GROUPS = 4
 _WORTH_TWO_THREADS = 256  # rows
 _OWN_LEAF_CELLS = 2**22
 _ALIGNED_ROWS = 8  # so that every line of a sweep starts on a cache line
@@ -81,18 +77,6 @@ class TreeEngine:
         if size >= 8 * _ALIGNED_ROWS:
             size += -size % _ALIGNED_ROWS
         return [part for at in slices(0, n_rows, batch) for part in slices(at.start, at.stop, size)]
-
-    def together(self, grids: Sequence[Grid], rows: RowStore) -> list[tuple[Grid, ...]]:
-        assert isinstance(rows, StoredRows)
-        # Rows that are routed again for each request should serve many features at once.
-        room = (_GROUP_CELLS if rows.keeps_all else _BLOCK_CELLS) // rows.size
-        most = -(-len(grids) // _LEAST_GROUPS) if rows.keeps_all else len(grids)
-        groups, waiting = [], sorted(grids, key=len, reverse=True)
-        while waiting:
-            size = min(max(room // (self._n_outputs * len(waiting[0])), 1), most)
-            groups.append(tuple(waiting[:size]))
-            del waiting[:size]
-        return groups
 
     def plan(self, request: Request) -> _Plan:
         pins = None if request.pins is None else self._encode(request.pins)
