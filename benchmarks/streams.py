@@ -4,8 +4,8 @@
     python -m benchmarks.streams
 
 Both libraries get the same rows, a model with the same seed, one draw, 100 stored rows and the
-0-1 loss. They take turns, so a busy machine slows both alike. "Ceiling" is the ratio of a bare loop
-that only trains the model and makes one prediction for the row and one for each feature.
+0-1 loss. They take turns, so a busy machine slows both alike. The "bare loop"
+only trains the model and makes one prediction for the row and one for each feature.
 """
 
 import pickle
@@ -124,6 +124,10 @@ def cases(training: tuple) -> list[tuple]:
     ]
 
 
+def _ratio(value: float) -> str:
+    return f"{value:.2f}" if value < 10 else f"{value:,.0f}"
+
+
 def speeds() -> Iterator[tuple]:
     rows = list(sw.datasets.agrawal_stream(12_000))
     for name, make, batch_size, their_turn, our_turn in cases(arrays(rows[-2000:])):
@@ -138,7 +142,7 @@ def speeds() -> Iterator[tuple]:
             rates = race(rows, runners)
             theirs = rates.get("ixai")
             ratios = [
-                f"{rates[key] / theirs:,.1f}" if theirs and key in rates else ""
+                _ratio(rates[key] / theirs) if theirs and key in rates else ""
                 for key in ("ours", "bare")
             ]
             peer = f"{theirs:,.0f}" if theirs else "not installed"
@@ -165,7 +169,7 @@ def sizes() -> Iterator[tuple]:
 
 def main() -> None:
     print_table("Memory on a drifting stream", ["Rows", "Process, MB", "State, MB"], sizes())
-    header = ["Model", "Removal", "iXAI, rows/s", "Ours, rows/s", "Ratio", "Ceiling"]
+    header = ["Model", "Removal", "iXAI, rows/s", "Ours, rows/s", "Ratio", "Bare loop"]
     print_table("iPFI on the Agrawal stream", header, speeds())
     if not find_spec("ixai"):
         print("\nFor the ratios, install iXAI: pip install --no-deps ixai")

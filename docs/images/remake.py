@@ -1,11 +1,14 @@
-"""Take the Explorer's pictures again: `python -m docs.images.remake`. Needs Chromium."""
+"""Take the pictures again: `python -m docs.images.remake`. Needs Chromium."""
 
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import train_test_split
 
+import sens_widgets as sw
 from benchmarks.repaint import wine_page
 from tests.browser.driving import Screen, chromium
 
@@ -17,7 +20,26 @@ VIEWS = {
 }
 
 
-def main() -> None:
+def save(name: str, screenshot: bytes) -> None:
+    Image.open(BytesIO(screenshot)).save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+
+
+def report() -> None:
+    X, y = sw.datasets.load("wine-quality")
+    X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.2, random_state=0)
+    model = RandomForestRegressor(random_state=0).fit(X_train, y_train)
+    with TemporaryDirectory() as folder, chromium() as browser:
+        path, page = Path(folder) / "report.html", browser.new_page()
+        analysis = sw.Analysis(model, X_test, y_test, reference=X)
+        sw.write_report(analysis, path, title="Wine quality: random forest")
+        page.set_viewport_size({"width": 1160, "height": 2000})
+        page.goto(path.as_uri())
+        figure = page.locator("figure").first.bounding_box()
+        top = {"x": 0, "y": 0, "width": 1160, "height": figure["y"] + figure["height"] + 8}
+        save("report", page.screenshot(clip=top))
+
+
+def explorer() -> None:
     with TemporaryDirectory() as folder, wine_page(Path(folder)) as address, chromium() as browser:
         screen = Screen(browser, address, 1180, 1300, scale=1.5)
         for name, view in VIEWS.items():
@@ -27,9 +49,9 @@ def main() -> None:
             screen.rest()
             screen.page.mouse.move(0, 0)
             screen.fitted()
-            picture = Image.open(BytesIO(screen.page.locator(".sw-page").screenshot()))
-            picture.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+            save(name, screen.page.locator(".sw-page").screenshot())
 
 
 if __name__ == "__main__":
-    main()
+    explorer()
+    report()
