@@ -150,7 +150,7 @@ def first_bit(typing: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def _opaque(typing: Any, number: Any) -> Any:
+def opaque(typing: Any, number: Any) -> Any:
     """The same number, but LLVM cannot turn arithmetic on it back into a branch."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -166,6 +166,6 @@ def count_below(rising: Pointer, length: np.uint64, limit: float, inclusive: boo
     while length:
         half = (length + ONE) >> ONE
         number = rising[count + half - ONE]
-        count += half & -_opaque(np.uint64(number <= limit if inclusive else number < limit))
+        count += half & -opaque(np.uint64(number <= limit if inclusive else number < limit))
         length -= half
     return count

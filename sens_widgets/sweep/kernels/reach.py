@@ -1,14 +1,31 @@
 """The grid points that reach each side of each split on a swept column."""
 
-from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64 as word
 
-from sens_widgets.sweep.kernels.layout import COLUMN, END, MIDDLE, NONE, SPLIT, Packed, Rules
-from sens_widgets.sweep.kernels.masks import ONE, Pointer, ahead, count_below, kernel, part, pointer
+from sens_widgets.sweep.kernels.layout import (
+    COLUMN,
+    END,
+    FORK_FIELDS,
+    MIDDLE,
+    NONE,
+    SPLIT,
+    Packed,
+    Rules,
+)
+from sens_widgets.sweep.kernels.masks import (
+    ONE,
+    Pointer,
+    ahead,
+    count_below,
+    kernel,
+    opaque,
+    part,
+    pointer,
+)
 from sens_widgets.sweep.kernels.sides import code_of
 
 # A box is a range of the target's points and one of pinned values, and the next box of its list.
@@ -64,22 +81,24 @@ def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Re
         max((len(feature.values) for feature in targets), default=1),
         1 if pins is None else len(pins.values),
     )
-    sweeps = [feature.columns for feature in targets] if len(targets) > 1 else [columns]
-    swept = [_forks_on(packed, made) for made in sweeps]
-    starts, forks = np.array([0, *accumulate(map(len, swept))]), _joined(swept)
+    swept = [_forks_on(packed, feature.columns) for feature in targets] or [packed.roots[:0]]
+    starts, own = np.array([0, *accumulate(map(len, swept))]), _joined(swept)
+    forks, pinned = own, own[:0] if pins is None else _forks_on(packed, pins.columns)
+    if len(pinned):
+        starts[-1] += len(pinned)
+        forks = np.empty((starts[-1], int(FORK_FIELDS)), np.uint32)
     leads = np.empty((len(forks), int(LEAD_FIELDS)), np.uint32)
+    spare = np.empty((2, packed.n_slots + packed.n_columns), np.uint32)
     capacity = 2 * len(forks) + values.shape[1] + 5
     while True:
         reach = Reach(forks, leads, starts, np.empty((capacity, int(BOX_FIELDS)), np.uint32))
-        if _fill(
-            packed.rules, grids, np.empty((2, packed.n_slots + packed.n_columns), "u4"), reach
-        ):
+        if _fill(packed.rules, grids, own, pinned, spare, reach):
             return reach
         capacity *= 4
 
 
-def _forks_on(packed: Packed, columns: Iterable[int]) -> np.ndarray:
-    each = [packed.forks_on(column) for column in columns] or [packed.roots[:0]]
+def _forks_on(packed: Packed, columns: np.ndarray) -> np.ndarray:
+    each = [packed.forks_on(column) for column in columns.tolist()] or [packed.roots[:0]]
     forks = _joined(each)
     return forks if len(each) == 1 else forks.take(forks[:, SPLIT].argsort(kind="stable"), axis=0)
 
@@ -89,8 +108,19 @@ def _joined(forks: list[np.ndarray]) -> np.ndarray:
 
 
 @kernel
-def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
-    """False if `reach.boxes` is too short."""
+def _fill(
+    rules: Rules,
+    grids: _Grids,
+    own: np.ndarray,
+    pinned: np.ndarray,
+    spare: np.ndarray,
+    reach: Reach,
+) -> bool:
+    """False if `reach.boxes` is too short. Any `pinned` forks are first merged with the `own`."""
+    if len(pinned):
+        _merge(
+            pointer(own), word(len(own)), pointer(pinned), word(len(pinned)), pointer(reach.forks)
+        )
     above, lines = pointer(spare), ahead(pointer(spare), word(spare.shape[1]))
     _number_lines(grids, lines)
     whole = ahead(pointer(reach.boxes), WHOLE * BOX_FIELDS)
@@ -136,6 +166,18 @@ def _fill(rules: Rules, grids: _Grids, spare: np.ndarray, reach: Reach) -> bool:
                     n_boxes = _add_part(boxes, n_boxes, box, axis, start, end, lead, side)
                     start = end
     return True
+
+
+@part
+def _merge(one: Pointer, left: word, other: Pointer, others_left: word, into: Pointer) -> None:
+    while left + others_left:
+        taken = opaque(word(not others_left or (left > 0 and one[SPLIT] < other[SPLIT])))
+        source = one if taken else other
+        for field in range(FORK_FIELDS):
+            into[field] = source[field]
+        one, left = ahead(one, taken * FORK_FIELDS), left - taken
+        other, others_left = ahead(other, (ONE - taken) * FORK_FIELDS), others_left + taken - ONE
+        into = ahead(into, FORK_FIELDS)
 
 
 @part
