@@ -58,18 +58,24 @@ def ahead(typing: Any, start: Any, count: Any) -> Any:
     return start(start, types.uint64), build
 
 
-@intrinsic
-def prefetch(typing: Any, start: Any, count: Any) -> Any:
-    """Ask for `start[count]` to be brought into the cache. It may lie outside the array."""
+def _fetching(to_write: bool) -> Any:
+    @intrinsic
+    def fetch(typing: Any, start: Any, count: Any) -> Any:
+        """Ask for `start[count]` to be brought into the cache. It may lie outside the array."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        for_reading, keep, is_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch")
-        place = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
-        builder.call(function, [place, for_reading, keep, is_data])
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            access, keep, is_data = (cgutils.int32_t(flag) for flag in (int(to_write), 3, 1))
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+            function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch")
+            place = builder.bitcast(builder.gep(args[0], [args[1]]), cgutils.voidptr_t)
+            builder.call(function, [place, access, keep, is_data])
 
-    return types.void(start, types.uint64), build
+        return types.void(start, types.uint64), build
+
+    return fetch
+
+
+prefetch, claim = _fetching(to_write=False), _fetching(to_write=True)
 
 
 @intrinsic

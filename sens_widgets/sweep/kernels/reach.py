@@ -20,6 +20,7 @@ from sens_widgets.sweep.kernels.masks import (
     ONE,
     Pointer,
     ahead,
+    claim,
     count_below,
     kernel,
     opaque,
@@ -33,6 +34,7 @@ START, STOP, PIN_START, PIN_STOP, NEXT, BOX_FIELDS = (word(field) for field in r
 NOWHERE, WHOLE = word(0), word(1)  # the empty list, and the box of all points and pins
 # A fork leads to a list of boxes on each side, and to the first fork past its subtree.
 BOXES, PAST, LEAD_FIELDS = word(0), word(2), word(3)
+_AHEAD = word(128)  # fields
 
 
 class Reach(NamedTuple):
@@ -118,9 +120,7 @@ def _fill(
 ) -> bool:
     """False if `reach.boxes` is too short. Any `pinned` forks are first merged with the `own`."""
     if len(pinned):
-        _merge(
-            pointer(own), word(len(own)), pointer(pinned), word(len(pinned)), pointer(reach.forks)
-        )
+        _merge(own, pinned, pointer(reach.forks))
     above, lines = pointer(spare), ahead(pointer(spare), word(spare.shape[1]))
     _number_lines(grids, lines)
     whole = ahead(pointer(reach.boxes), WHOLE * BOX_FIELDS)
@@ -143,6 +143,9 @@ def _fill(
             if index == last:
                 break
             above[height], height = index, height + ONE
+            # Another core has read this memory in the last sweep, and is slow to give it up.
+            claim(boxes, n_boxes * BOX_FIELDS + _AHEAD)
+            claim(leads, index * LEAD_FIELDS + _AHEAD)
             lead, threshold = ahead(leads, index * LEAD_FIELDS), thresholds[index, -1]
             line, rising = word(lines[forks[index, COLUMN]]) >> ONE, lines[forks[index, COLUMN]] & 1
             points = ahead(pointer(grids.values), line * n_points)
@@ -169,7 +172,10 @@ def _fill(
 
 
 @part
-def _merge(one: Pointer, left: word, other: Pointer, others_left: word, into: Pointer) -> None:
+def _merge(first: np.ndarray, second: np.ndarray, into: Pointer) -> None:
+    """Two lists of forks as one, depth first. In numpy it would wait for the GIL several times."""
+    one, other = pointer(first), pointer(second)
+    left, others_left = word(len(first)), word(len(second))
     while left + others_left:
         taken = opaque(word(not others_left or (left > 0 and one[SPLIT] < other[SPLIT])))
         source = one if taken else other
