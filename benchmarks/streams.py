@@ -104,6 +104,9 @@ def cases(training: tuple) -> list[tuple]:
     def adaptive_tree():
         return tree.HoeffdingAdaptiveTreeClassifier(seed=0)
 
+    def adaptive_forest():
+        return forest.ARFClassifier(seed=0)
+
     def nominal_forest():
         return forest.ARFClassifier(3, nominal_attributes=CODES, seed=0)
 
@@ -114,8 +117,10 @@ def cases(training: tuple) -> list[tuple]:
         ("river Hoeffding tree", tree.HoeffdingTreeClassifier, 1, 300, 300),
         ("river logistic pipeline", logistic, 1, 300, 300),
         ("river HAT", adaptive_tree, 1, 300, 300),
+        ("river HAT, 20,000 rows", adaptive_tree, 1, 2222, 2222),
         ("river HAT, from a generator", adaptive_tree, 1, 300, 300),
-        ("river ARF", lambda: forest.ARFClassifier(seed=0), 1, 300, 300),
+        ("river ARF", adaptive_forest, 1, 300, 300),
+        ("river ARF, 20,000 rows", adaptive_forest, 1, 2222, 2222),
         ("river ARF, 3 trees, nominal codes", nominal_forest, 1, 150, 150),
         ("fitted 100-tree forest", lambda: fitted, 1, 3, 1000),
         ("SGD", sgd, 1, 60, 60),
@@ -129,8 +134,8 @@ def _ratio(value: float) -> str:
 
 
 def speeds() -> Iterator[tuple]:
-    rows = list(sw.datasets.agrawal_stream(12_000))
-    for name, make, batch_size, their_turn, our_turn in cases(arrays(rows[-2000:])):
+    rows = list(sw.datasets.agrawal_stream(20_000))
+    for name, make, batch_size, their_turn, our_turn in cases(arrays(rows[10_000:12_000])):
         for removal in ("interventional", "observational"):
             runners = {
                 "ours": (our_runner(make(), removal, batch_size, "generator" in name), our_turn)

@@ -12,12 +12,14 @@ import pandas as pd
 from sens_widgets.models.adapter import ModelError
 from sens_widgets.models.failures import model_errors
 from sens_widgets.models.lineage import is_a
-from sens_widgets.models.online_forest import ForestVote, is_stock_forest
+from sens_widgets.models.online_forest import ForestVote
 from sens_widgets.models.online_river import (
     Row,
     gives_probabilities,
     imputes,
+    is_stock,
     last_step,
+    likeliest,
     without_gaps,
 )
 from sens_widgets.models.vectors import Labels, place_of
@@ -45,8 +47,11 @@ class DictModel:
 
     def predict_flat(self, rows: list[Row], hard: bool) -> list[float]:
         """The same as one list. For a single row's mixes, numpy would cost more than it saves."""
-        with model_errors(self.name):
+        try:
             answers = self._answers(rows, hard)
+        except Exception:
+            with model_errors(self.name):  # entering it for every row would be slow
+                raise
         return self._numbers(answers) if self.kind == "value" else self._chances(answers)
 
     def learn(self, rows: Sequence[Row], responses: Sequence[Any]) -> None:
@@ -116,6 +121,7 @@ class RiverModel(DictModel):
     """Anything with `predict_one`. Before it has learned it may predict None or {}."""
 
     _vote: ForestVote | None = None
+    _takes_likeliest = False
 
     def __init__(self, model: Any, first_row: Row, as_classes: bool) -> None:
         method = model.__name__ if ismethod(model) else None
@@ -133,7 +139,8 @@ class RiverModel(DictModel):
                 self.kind = "probability"
         self._hard = model.predict_one
         self._soft = model.predict_proba_one if self.kind == "probability" else self._hard
-        if is_stock_forest(model):
+        self._takes_likeliest = is_stock(model, "HoeffdingAdaptiveTreeClassifier")
+        if is_stock(model, "ARFClassifier"):
             self._vote = ForestVote(model)
 
     def expect_gaps(self, names: Sequence[Hashable]) -> None:
@@ -141,8 +148,11 @@ class RiverModel(DictModel):
         self._gaps, self._names = True, dict.fromkeys(names)
 
     def learn_one(self, row: Row, response: Any) -> None:
-        with model_errors(self.name):
+        try:
             self._model.learn_one(self._cleaned(row) if self._gaps else row.copy(), response)
+        except Exception:
+            with model_errors(self.name):
+                raise
 
     def frozen(self) -> Any:
         return copy.deepcopy(self._model)
@@ -152,6 +162,8 @@ class RiverModel(DictModel):
             rows = [self._cleaned(row) for row in rows]
         if self._vote is not None:
             return self._vote.answers(rows, hard or self.kind == "label")
+        if hard and self._takes_likeliest:
+            return likeliest(self._model.predict_proba_one, rows)
         return super()._answers(rows, hard)
 
     def _cleaned(self, row: Row) -> Row:

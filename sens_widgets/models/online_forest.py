@@ -8,17 +8,11 @@ import copy
 from collections.abc import Hashable
 from typing import Any
 
-from sens_widgets.models.lineage import qualified
 from sens_widgets.models.online_river import Row
 
 Totals = dict[Hashable, list[float]]  # each class's weighted votes in each row
 _LEAST_ROWS = 4  # with fewer, finding the weights costs more than it saves
 _CHECK_EVERY = 64  # calls; each of the first so many is checked too
-
-
-def is_stock_forest(model: Any) -> bool:
-    patched = any(name.startswith("predict") for name in getattr(model, "__dict__", ()))
-    return qualified(type(model)) == "river.ARFClassifier" and not patched
 
 
 class ForestVote:

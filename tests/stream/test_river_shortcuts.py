@@ -1,13 +1,14 @@
-"""The vote of river's adaptive forest, taken for several rows at once, against the forest's own."""
+"""The quicker ways to ask river's adaptive forest and tree, against their own predictions."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from river import forest, metrics
+from river import forest, metrics, tree
 
 import sens_widgets as sw
 from sens_widgets.models.online_forest import ForestVote
+from sens_widgets.models.online_river import likeliest
 from tests.stream.streams import linear, normal, pairs
 
 X = normal(400).assign(code=np.arange(400) % 3)
@@ -67,3 +68,20 @@ def test_a_forest_that_votes_in_another_way_answers_for_itself(monkeypatch):
     for x, y in ROWS[:100]:
         model.learn_one(x, y)
     assert ForestVote(model).answers(rows, hard=False) == [squared(model, x) for x in rows]
+
+
+@pytest.mark.parametrize("leaves", ["mc", "nba"])  # counts tie often
+def test_the_adaptive_trees_likeliest_class_is_its_prediction(leaves):
+    model = tree.HoeffdingAdaptiveTreeClassifier(30, tau=0.5, leaf_prediction=leaves, seed=0)
+    for x, y in ROWS:
+        assert likeliest(model.predict_proba_one, [x]) == [model.predict_one(x)]
+        model.learn_one(x, y)
+    assert model.n_leaves > 1
+
+
+def test_a_tree_with_a_predict_of_its_own_is_asked_through_it():
+    plain, patched = (tree.HoeffdingAdaptiveTreeClassifier(seed=0) for _ in range(2))
+    patched.predict_one = lambda x: "low"
+    found = [sw.StreamAnalysis(m, loss="zero_one").run(ROWS).history() for m in (plain, patched)]
+    assert found[0].to_numpy().any()
+    assert not found[1].to_numpy().any()
