@@ -37,7 +37,11 @@ class ForestVote:
 
     def _totals(self, rows: list[Row]) -> Totals:
         totals: Totals = {}
-        weights = self._weights(rows[0])
+        try:
+            weights = self._weights(rows[0])
+        except (AttributeError, TypeError):  # this river asks more of a tree than a stand-in has
+            self.agrees = False
+            return totals
         for place, tree in enumerate(self._forest.models):
             predict, weight = tree.predict_proba_one, weights.get(place, 0.0)
             votes = [predict(row) for row in rows]

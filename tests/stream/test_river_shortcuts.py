@@ -57,17 +57,18 @@ def test_a_stream_finds_the_same_with_fewer_calls_of_the_forest(monkeypatch, met
     assert counts[0] < counts[1] / 4
 
 
-def test_a_forest_that_votes_in_another_way_answers_for_itself(monkeypatch):
+@pytest.mark.parametrize("power", [lambda model: 2, lambda model: 1 + model[0].height])
+def test_a_forest_that_votes_in_another_way_answers_for_itself(monkeypatch, power):
     own = forest.ARFClassifier.predict_proba_one
 
-    def squared(model, x):
-        return {label: chance**2 for label, chance in own(model, x).items()}
+    def sharper(model, x):
+        return {label: chance ** power(model) for label, chance in own(model, x).items()}
 
-    monkeypatch.setattr(forest.ARFClassifier, "predict_proba_one", squared)
     model, rows = forest.ARFClassifier(3, seed=0), [x for x, _ in ROWS[:5]]
     for x, y in ROWS[:100]:
         model.learn_one(x, y)
-    assert ForestVote(model).answers(rows, hard=False) == [squared(model, x) for x in rows]
+    monkeypatch.setattr(forest.ARFClassifier, "predict_proba_one", sharper)
+    assert ForestVote(model).answers(rows, hard=False) == [sharper(model, x) for x in rows]
 
 
 @pytest.mark.parametrize("leaves", ["mc", "nba"])  # counts tie often
