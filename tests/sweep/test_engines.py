@@ -135,8 +135,9 @@ def staircase(n_levels):
     model = DecisionTreeRegressor().fit([[0.0], [1.0]], [0.0, 1.0])
     (new_tree, arguments, state), places = model.tree_.__reduce__(), np.arange(2 * n_levels + 1)
     nodes, splits = np.repeat(state["nodes"][1:2], len(places)), places[:-1:2]
+    nodes[splits] = state["nodes"][0]
     nodes["left_child"][splits], nodes["right_child"][splits] = splits + 1, splits + 2
-    nodes["feature"][splits], nodes["threshold"][splits] = 0, splits // 2
+    nodes["threshold"][splits] = splits // 2
     values = (places // 2).astype(float).reshape(-1, 1, 1)
     sizes = {"max_depth": n_levels, "node_count": len(places)}
     model.tree_ = new_tree(*arguments)  # a fitted one would keep its small arrays
