@@ -85,7 +85,8 @@ def find_reach(packed: Packed, targets: list[Moving], pins: Moving | None) -> Re
     )
     swept = [_forks_on(packed, feature.columns) for feature in targets] or [packed.roots[:0]]
     starts, own = np.array([0, *accumulate(map(len, swept))]), _joined(swept)
-    forks, pinned = own, own[:0] if pins is None else _forks_on(packed, pins.columns)
+    pinned = own[:0] if pins is None else _forks_on(packed, pins.columns)
+    forks = own
     if len(pinned):
         starts[-1] += len(pinned)
         forks = np.empty((starts[-1], int(FORK_FIELDS)), np.uint32)
@@ -150,7 +151,6 @@ def _fill(
             line, rising = word(lines[forks[index, COLUMN]]) >> ONE, lines[forks[index, COLUMN]] & 1
             points = ahead(pointer(grids.values), line * n_points)
             axis = PIN_START * word(line >= word(grids.first_pinned))
-            cut = _count_left(points, n_points, grids.density[line], threshold)
             lead[BOXES] = lead[BOXES + ONE] = NOWHERE
             while outer:
                 if n_boxes + n_points + word(2) >= word(len(reach.boxes)):
@@ -158,7 +158,7 @@ def _fill(
                 box = ahead(boxes, outer * BOX_FIELDS)
                 start, stop, outer = word(box[axis]), word(box[axis + ONE]), word(box[NEXT])
                 if rising:
-                    middle = min(max(cut, start), stop)
+                    middle = _cut(points, n_points, grids.density[line], threshold, start, stop)
                     n_boxes = _add_part(boxes, n_boxes, box, axis, start, middle, lead, word(0))
                     n_boxes = _add_part(boxes, n_boxes, box, axis, middle, stop, lead, ONE)
                     continue
@@ -220,12 +220,14 @@ def _number_lines(grids: _Grids, lines: Pointer) -> None:
 
 
 @part
-def _count_left(points: Pointer, n_points: word, density: float, threshold: float) -> word:
-    """The rising points at or below a threshold. On an even grid, the first guess is right."""
+def _cut(
+    points: Pointer, n_points: word, density: float, threshold: float, start: word, stop: word
+) -> word:
+    """Where a threshold divides a range of rising points. On an even grid, the guess is right."""
     guess = (threshold - points[0]) * density
     if 0 <= guess < n_points - ONE and points[word(guess)] <= threshold < points[word(guess) + ONE]:
-        return word(guess) + ONE
-    return count_below(points, n_points, threshold, True)
+        return min(max(word(guess) + ONE, start), stop)
+    return start + count_below(ahead(points, start), stop - start, threshold, True)
 
 
 @part
