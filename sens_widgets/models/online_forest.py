@@ -46,7 +46,9 @@ class ForestVote:
             predict, weight = tree.predict_proba_one, weights.get(place, 0.0)
             votes = [predict(row) for row in rows]
             for label in votes[0]:  # a tree names every class that it knows
-                sums = totals.get(label) or totals.setdefault(label, [0.0] * len(rows))
+                if label not in totals:
+                    totals[label] = [0.0] * len(rows)
+                sums = totals[label]
                 for row, vote in enumerate(votes):
                     sums[row] += weight * vote[label]
         return totals
