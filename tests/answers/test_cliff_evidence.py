@@ -88,6 +88,21 @@ def test_only_the_rows_on_a_spike_can_confirm_it(width, real, verdict):
     assert [cliff.evidence for cliff in found.lines] == [verdict, verdict]
 
 
+@pytest.mark.parametrize(
+    ("width", "real", "verdict"),
+    [(0.05, False, "unclear"), (0.2, False, "contradicted"), (0.2, True, "confirmed")],
+)
+def test_a_spike_that_fades_is_not_confirmed_by_the_rows_past_it(width, real, verdict):
+    def spiked(x):
+        return x.x1 + (x.x0 > 0.5) * np.clip(1 - (x.x0 - 0.5) / width, 0, 1) ** 2
+
+    X = planted.rows(4000, 0)
+    analysis = sw.Analysis(spiked, X, noisy(spiked(X) if real else X.x1))
+    [cliff] = analysis.cliffs(within=0.005).lines
+    assert cliff.evidence == verdict
+    assert verdict == "unclear" or cliff.observed_low < real < cliff.observed_high
+
+
 def test_rows_that_a_rounded_end_passes_still_count():
     X = pd.DataFrame({"heat": [*np.linspace(0, 399.5, 200), *[399.97] * 100, 430]})
     y = 1.0 * (X.heat > 399.6)

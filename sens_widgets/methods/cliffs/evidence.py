@@ -11,6 +11,7 @@ from sens_widgets.table.weights import or_ones
 
 _NEAREST = 0.15  # of the rows, on each side
 LEAST_ROWS = 30  # on each side
+_LEAST_KEPT = 0.5  # of the jump, by the model itself on the rows that test it
 _NEGLIGIBLE = 1e-9
 
 
@@ -44,11 +45,13 @@ def evidence_of(
     values: np.ndarray,
     edge: Edge,
     jumps: np.ndarray,
+    shifts: np.ndarray,
     residuals: np.ndarray,
     weights: np.ndarray | None,
 ) -> Evidence:
     """The evidence for a cliff, from each row's value, signed jump across it, and residual.
 
+    A row's shift is its own prediction, less the one at the cliff's start.
     Rows on the cliff itself are left out, since part of the jump is already in their prediction.
     """
     weights = or_ones(weights, len(values))
@@ -65,7 +68,12 @@ def evidence_of(
     jump, distance = jumps[rows], distances[rows]
     step = jump * np.sign(distance) / 2
     design = np.column_stack([step, np.ones(len(rows)), jump, jump * distance])
-    missed, error = _first_coefficient(design, residuals[rows], weights[rows])
+    # Where the model turns back among these rows, they see only a part of its jump. Responses with
+    # no jump then miss only that part, and the rest must not count as shown.
+    kept, _ = _first_coefficient(design, shifts[rows], weights[rows])
+    if kept < _LEAST_KEPT:
+        return Evidence()
+    missed, error = _first_coefficient(design, residuals[rows] / min(1, kept), weights[rows])
     return Evidence(1 + missed, 1 + missed - NORMAL_95 * error, 1 + missed + NORMAL_95 * error)
 
 

@@ -58,6 +58,7 @@ class RowJumps(NamedTuple):
     sizes: np.ndarray
     signed: np.ndarray  # of the output that moves most, on the measure's scale
     unscaled: np.ndarray  # the same in the prediction's own units
+    at_start: np.ndarray  # that output's prediction
     flipped: np.ndarray
 
 
@@ -120,8 +121,9 @@ def _measured(
     near = (np.abs(values - edge.middle) <= edge.reach) & (True if weights is None else weights > 0)
     evidence = Evidence()
     if truth is not None:
-        residuals = _residuals(context, truth, _leading_output(edge, measure), measure)
-        evidence = evidence_of(values, edge, rows.unscaled, residuals, weights)
+        own, responses = _own_and_true(context, truth, _leading_output(edge, measure), measure)
+        shifts, residuals = own - rows.at_start, responses - own
+        evidence = evidence_of(values, edge, rows.unscaled, shifts, residuals, weights)
     subgroups = context.subgroups(column)
     plausible = subgroups.overlaps(np.array([edge.start]), np.array([edge.end]))[:, 0]
     return Cliff(
@@ -162,16 +164,17 @@ def _jumps(measure: Measure, output: int, curves: Curves) -> np.ndarray:
     start, end = curves.values[:, 0, 0], curves.values[:, 0, 1]
     decisions = np.zeros((2, start.shape[1])) if curves.decisions is None else curves.decisions[0]
     signed = measure.scaled(end[output]) - measure.scaled(start[output])
-    sizes = change(start, end, measure)
-    return np.array([sizes, signed, end[output] - start[output], decisions[0] != decisions[1]])
+    sizes, flipped = change(start, end, measure), decisions[0] != decisions[1]
+    return np.array([sizes, signed, end[output] - start[output], start[output], flipped])
 
 
-def _residuals(
+def _own_and_true(
     context: AnalysisContext, truth: np.ndarray, output: int, measure: Measure
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
+    """One output's predictions for the rows as they are, and its responses."""
     alone = replace(measure, first=output, last=output + 1, weight=1.0)
     if truth.ndim == 2:
         responses = truth[:, output]
     else:  # classes; a function's only column is the probability of class 1
         responses = truth == (output if len(context.sweeper.outputs.labels) > 1 else 1)
-    return responses - own_predictions(context, alone).predictions
+    return own_predictions(context, alone).predictions, responses

@@ -17,13 +17,13 @@ _KEPT_BY_ROUNDING = 0.9  # of the jump
 
 def narrowed(moves: Moves, whole: Edge, min_jump: float) -> Edge:
     """Cut off the ends of a range that are under half as steep as it is, but keep `min_jump`."""
-    edge, least_slope = whole, whole.jump / (whole.end - whole.start) / 2
+    edge = whole
     fine = moves.column.kind in (Kind.FLOAT, Kind.DATETIME) and not moves.column.daily
     for _ in range(_MOST_ROUNDS):
         points, width = _round_points(moves.column, edge.start, edge.end), edge.end - edge.start
         starts, ends = points[np.array(np.triu_indices(len(points), 1))]
         sizes, signed = moves.jumps(starts, ends)
-        merit = sizes - least_slope * (ends - starts)
+        merit = sizes - whole.jump / 2 * ((ends - starts) / (whole.end - whole.start))
         best = np.where(sizes >= min(min_jump, sizes.max()), merit, -np.inf).argmax()
         start, end = _at_thresholds(moves, starts[best], ends[best])
         edge = Edge(moves.budget, float(start), float(end), float(sizes[best]), signed[best])

@@ -83,7 +83,8 @@ def _evidence(cliff: Cliff) -> str:
         return ""
     if np.isnan(cliff.observed):
         return (
-            "Too few rows lie on one side, before any other cliff, to tell if the responses jump."
+            "Too few rows lie on one side, or the model changes again too close by, to tell if "
+            "the responses jump."
         )
     verdict = {
         "confirmed": "The responses confirm it",
