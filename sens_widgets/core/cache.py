@@ -4,7 +4,7 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,7 +23,7 @@ class Cache:
     def __init__(self, limit: int = CACHE_BYTES) -> None:
         self.limit, self.nbytes = limit, 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock, self._thread = threading.Lock(), threading.local()
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._entries
@@ -48,9 +48,20 @@ class Cache:
         """Where to keep what does not depend on the model."""
         return self
 
-    def during_call(self) -> AbstractContextManager[bool]:
-        """A context around each public call. It says whether earlier results were forgotten."""
-        return nullcontext(False)
+    @contextmanager
+    def during_call(self) -> Iterator[bool]:
+        """A context around each public call. It says whether this is not a part of another."""
+        if hasattr(self._thread, "cache"):
+            yield False
+            return
+        self._thread.cache = self._for_call()
+        try:
+            yield True
+        finally:
+            del self._thread.cache
+
+    def _for_call(self) -> "Cache":
+        return self
 
     def clear(self) -> None:
         with self._lock:
@@ -63,7 +74,7 @@ class PerCallCache(Cache):
 
     def __init__(self) -> None:
         super().__init__()
-        self._lasting, self._thread = Cache(), threading.local()
+        self._lasting = Cache()
 
     def __contains__(self, key: Hashable) -> bool:
         return key in getattr(self._thread, "cache", ())
@@ -76,16 +87,8 @@ class PerCallCache(Cache):
     def lasting(self) -> Cache:
         return self._lasting
 
-    @contextmanager
-    def during_call(self) -> Iterator[bool]:
-        if hasattr(self._thread, "cache"):  # one public call within another
-            yield False
-            return
-        self._thread.cache = Cache()
-        try:
-            yield True
-        finally:
-            del self._thread.cache
+    def _for_call(self) -> Cache:
+        return Cache()
 
 
 def _size(value: Any) -> int:

@@ -16,8 +16,9 @@ from sens_widgets.core.result import Provenance, plain
 from sens_widgets.models.adapter import Adapter
 from sens_widgets.models.errors import ModelError
 from sens_widgets.models.fitted.features import bind_features
-from sens_widgets.models.introspection.fingerprint import EditDetector
+from sens_widgets.models.introspection.watch import ModelWatch
 from sens_widgets.models.outputs import Outputs
+from sens_widgets.sweep.batched import BatchedEngine
 from sens_widgets.sweep.choice import choose_engine
 from sens_widgets.sweep.engine import changed_model
 from sens_widgets.sweep.runner import Runner
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_ROWS = 10**12
-_OF_BINDING = ("adapter", "sweeper", "engine_choice", "engine_reason", "edits", "cache")
+_OF_BINDING = ("adapter", "sweeper", "engine_choice", "engine_reason", "watch", "cache")
 REMOVALS = ("interventional", "observational")
 
 
@@ -44,7 +45,7 @@ class AnalysisContext:
     sweeper: Sweeper
     engine_choice: str  # the user's `engine` argument
     engine_reason: str
-    edits: EditDetector | None  # None for the user's own code, whose inside cannot be watched
+    watch: ModelWatch | None  # None where the user's own code is asked anew for everything
     y: np.ndarray | None
     random_state: int
     cache: Cache  # shared with the contexts of some of these rows
@@ -89,22 +90,25 @@ class AnalysisContext:
     @contextmanager
     def public_call(self) -> Iterator[None]:
         """Around a public call: its parts share the cache, and a changed model is noticed."""
-        with self.cache.during_call() as starts_anew:
-            engine = self.sweeper.engine
-            # Where the engine's check costs a predict, the one after the call will do.
-            if self.edits is None or not engine.calls_model:
-                engine.check_current()
-            if self.edits is not None and self.edits.edited():
-                raise changed_model(self.adapter.name)
-            if starts_anew:
-                self.sweeper.forget_rows()
+        with self.cache.during_call() as outermost:
+            own_code = not self.adapter.known_code
+            if outermost:
+                self._check_model(with_predict=own_code)
+                if own_code:
+                    self.sweeper.forget_rows()
             yield
-            if starts_anew or engine.calls_model:
+            if outermost and (own_code or self.sweeper.engine.calls_model):
                 try:
-                    engine.check_current()
+                    self._check_model(with_predict=True)
                 except ModelError:
                     self.cache.clear()  # the changed model's results must not outlast the change
                     raise
+
+    def _check_model(self, with_predict: bool) -> None:
+        if self.watch is not None and not self.watch.unchanged():
+            raise changed_model(self.adapter.name)
+        if with_predict:
+            self.sweeper.engine.check_predictions()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy binds its own copy of the model, with its own engine, threads and cache."""
@@ -190,9 +194,10 @@ def _context(
 ) -> AnalysisContext:
     chosen, reason = choose_engine(adapter, table, engine)
     sweeper = Sweeper(chosen, Runner(chosen, n_jobs), table, outputs)
-    known = adapter.known_code
-    edits, cache = (EditDetector(adapter.model), Cache()) if known else (None, PerCallCache())
-    return AnalysisContext(adapter, sweeper, engine, reason, edits, cache=cache, **rest)
+    watched = adapter.known_code or not isinstance(chosen, BatchedEngine)
+    watch = ModelWatch(adapter.model) if watched else None
+    cache = Cache() if adapter.known_code else PerCallCache()
+    return AnalysisContext(adapter, sweeper, engine, reason, watch, cache=cache, **rest)
 
 
 def _reference(reference: Any, rows: pd.DataFrame) -> pd.DataFrame:

@@ -33,12 +33,12 @@ def stock_class(model: Any) -> str | None:
         return None
     own = [cls for cls in ancestry if cls not in stock.__mro__ and not _from_library(cls)]
     added = [name for cls in own for name in vars(cls)]
-    added += [name for name in _PREDICTING if name in getattr(model, "__dict__", ())]
-    overridden = (name for name in added if hasattr(stock, name) or name in _PREDICTING)
+    added += [name for name in PREDICTING if name in getattr(model, "__dict__", ())]
+    overridden = (name for name in added if hasattr(stock, name) or name in PREDICTING)
     return qualified(stock) if all(map(_only_fits, overridden)) else None
 
 
-_PREDICTING = ("predict", "predict_proba", "decision_function", "transform")
+PREDICTING = ("predict", "predict_proba", "decision_function", "transform")
 
 
 def _from_library(cls: type) -> bool:

@@ -38,7 +38,8 @@ class AdditiveEngine(StructuredEngine):
     trees = None
 
     def __init__(self, model: ModelStructure, model_name: str) -> None:
-        super().__init__(model, model_name)
+        super().__init__(model)
+        self._model_name = model_name
         self._coefficients, self._intercepts = model.coefficients, model.ensemble.base
         self.seconds_per_prediction = (1e-8 if model.link else 2e-9) * len(self._intercepts)
 

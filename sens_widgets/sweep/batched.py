@@ -82,7 +82,7 @@ class BatchedEngine:
     def link(self) -> LinkName:
         return self._adapter.read_link()
 
-    def check_current(self) -> None:
+    def check_predictions(self) -> None:
         try:
             current = self._predicts_as_before()
         except ModelError as error:

@@ -20,7 +20,7 @@ def choose_engine(adapter: Adapter, table: Table, wanted: str) -> tuple[Engine, 
     try:
         model = adapter.read_structure()
         has_trees = len(model.ensemble.roots) > 0
-        engine = (TreeEngine if has_trees else AdditiveEngine)(model, adapter.name)
+        engine = TreeEngine(model) if has_trees else AdditiveEngine(model, adapter.name)
         if wanted not in ("auto", engine.name):
             raise Unreadable(f"{adapter.name} is {'not ' * has_trees}a linear model")
         prove(engine, adapter, table)

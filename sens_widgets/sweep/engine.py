@@ -101,8 +101,8 @@ class Engine(Protocol):
     def trees(self) -> TreeSum | None:
         """The model as one sum of trees, if it is one. Not available on a cluster's worker."""
 
-    def check_current(self) -> None:
-        """Raise if the model has changed since it was bound."""
+    def check_predictions(self) -> None:
+        """Raise if the model no longer gives the predictions that the engine saw on binding."""
 
     def store(self, rows: pd.DataFrame) -> RowStore:
         """Prepare a table's rows."""

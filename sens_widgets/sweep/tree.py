@@ -61,8 +61,8 @@ class TreeEngine(StructuredEngine):
     name = "tree"
     reads = "trees"
 
-    def __init__(self, model: ModelStructure, model_name: str) -> None:
-        super().__init__(model, model_name)
+    def __init__(self, model: ModelStructure) -> None:
+        super().__init__(model)
         ensemble, encoder = model.ensemble, model.encoder
         if not np.isfinite(ensemble.value[ensemble.column < 0]).all():
             raise Unreadable("some of its leaves are not finite")

@@ -91,7 +91,6 @@ def test_an_adapter_survives_pickling_and_threads(name):
 def test_trees_predict_as_the_model_does_on_and_beside_thresholds(name):
     adapter = bound(name)
     trees = pickle.loads(pickle.dumps(adapter.read_structure()))
-    assert trees.is_current()
     rows = hard_rows(case(name).X, trees)
     matrix, expected = trees.encoder.encode(rows), own_values(name, rows)
     assert matrix.dtype == trees.encoder.dtype

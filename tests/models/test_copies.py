@@ -20,7 +20,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
 import sens_widgets as sw
 
@@ -65,10 +65,38 @@ def test_an_edit_in_place_is_noticed_and_mere_use_is_not(name):
     analysis = sw.Analysis(model, X)
     before = analysis.sensitivity("a", rho=4)
     model.predict(X), pickle.dumps(model), repr(model), getattr(model, "feature_importances_", 0)
-    assert analysis.sensitivity("a", rho=4) is before
+    # An edit amid a quick run of calls is noticed at once, too.
+    assert all(analysis.sensitivity("a", rho=4) is before for _ in range(30))
     EDITS[name](model)
     with pytest.raises(sw.ModelError, match="Make a new Analysis"):
         analysis.sensitivity("a", rho=4)
+
+
+@pytest.mark.parametrize("name", ["forest", "lightgbm"])
+def test_an_edit_behind_a_step_of_ones_own_is_noticed(name):
+    model = MODELS[name]().fit(X[["a"]], Y)
+    analysis = sw.Analysis(make_pipeline(FunctionTransformer(lambda rows: rows), model), X[["a"]])
+    assert analysis.engine == "tree"
+    EDITS[name](model)
+    with pytest.raises(sw.ModelError, match="Make a new Analysis"):
+        analysis.sensitivity("a")
+
+
+def test_a_tree_that_is_pruned_in_place_is_noticed():
+    model = MODELS["forest"]()
+    analysis = sw.Analysis(model, X)
+    model[2].tree_.children_left[1] = model[2].tree_.children_right[1] = -1
+    with pytest.raises(sw.ModelError, match="Make a new Analysis"):
+        analysis.sensitivity("a")
+
+
+@pytest.mark.parametrize("name", ["forest", "neighbours", "lightgbm", "xgboost"])
+def test_another_number_of_threads_is_no_edit(name):
+    model = MODELS[name]()
+    analysis = sw.Analysis(model, X)
+    before = analysis.sensitivity("a", rho=4)
+    model.set_params(n_jobs=2).predict(X)
+    assert analysis.sensitivity("a", rho=4) is before
 
 
 def test_what_a_wrapper_cloned_may_be_fitted_again():
@@ -105,17 +133,26 @@ def test_a_copy_gives_the_same_answers_and_has_its_own_model(name, duplicate):
 
 
 FORKED = """
-import multiprocessing, lightgbm, numpy as np, sens_widgets as sw
+import multiprocessing, lightgbm, xgboost, numpy as np, sens_widgets as sw
 from sklearn.neighbors import KNeighborsRegressor
 X = np.random.default_rng(0).normal(size=(600, 2))
 booster = lightgbm.LGBMRegressor(n_estimators=3, n_jobs=2, verbose=-1)
-models = booster, KNeighborsRegressor(algorithm="brute")  # both have used OpenMP threads
+other = xgboost.XGBRegressor(n_estimators=3, n_jobs=2)
+models = booster, other, KNeighborsRegressor(algorithm="brute")  # all have used OpenMP threads
 analyses = [sw.Analysis(model.fit(X, X[:, 0]), X, n_jobs=2) for model in models]
 def totals(rho):
     return [analysis.ranking(rho=rho).to_frame().total[0] for analysis in analyses]
 totals(5)
 with multiprocessing.get_context("fork").Pool(1) as pool:
     assert pool.apply_async(totals, [6]).get(60) == totals(6)
+def notices_an_edit():
+    booster.booster_.set_leaf_output(2, 3, 99)
+    try:
+        totals(6)
+    except sw.ModelError:
+        return True
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(notices_an_edit).get(60)
 """
 
 

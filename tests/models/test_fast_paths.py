@@ -157,17 +157,17 @@ def test_changes_without_a_refit_are_refused():
         (vote, lambda: vote.weights.reverse()),
         (stack, lambda: stack.final_estimator_.coef_.fill(1)),
     ]:
-        engine = engine_of(model, X)
-        engine.check_current()
+        analysis = sw.Analysis(model, X)
+        analysis.sensitivity("size")
         change()
         with pytest.raises(sw.ModelError, match="refitted or changed"):
-            engine.check_current()
+            analysis.sensitivity("size")
 
 
 def test_a_change_that_only_the_last_check_sees_leaves_no_result_behind(monkeypatch):
     model = Ridge().fit(numbers(), response())
     analysis = sw.Analysis(model, numbers(), engine="batched")
-    monkeypatch.setattr(analysis._context.edits, "edited", lambda: False)  # as amid quick calls
+    monkeypatch.setattr(analysis._context.watch, "unchanged", lambda: True)
     model.coef_ *= 2
     with pytest.raises(sw.ModelError, match="refitted or changed"):
         analysis.sensitivity("size", grid=[0.0, 1.0])

@@ -6,14 +6,14 @@ import lightgbm
 import pytest
 import xgboost
 
-from sens_widgets.models.fitted.binding import adapt
+from sens_widgets.models.introspection.watch import ModelWatch
 from tests.models.builders import forest, hist, light, xgb
 from tests.models.cases import case
 from tests.models.data import gappy, numbers, response
 
 
 def watched(model, X):
-    is_current = adapt(model, X, X).read_structure().is_current
+    is_current = ModelWatch(model).unchanged
     if hasattr(model, "fit"):
         model.predict(X)
     assert is_current()
@@ -45,10 +45,9 @@ def test_a_refit_is_seen(name, task):
 @pytest.mark.parametrize("name", ["forest", "boosting", "histogram"])
 def test_growth_by_a_warm_start_is_seen(name):
     model = hist() if name == "histogram" else copy.deepcopy(case(name).model)
-    is_current = watched(model.fit(numbers(), response()), numbers())
     size = "max_iter" if name == "histogram" else "n_estimators"
-    model.set_params(warm_start=True, **{size: 9})
-    assert is_current()
+    model.fit(numbers(), response()).set_params(warm_start=True, **{size: 9})
+    is_current = watched(model, numbers())
     model.fit(numbers(), response())
     assert not is_current()
 

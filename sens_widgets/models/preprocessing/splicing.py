@@ -16,7 +16,6 @@ from scipy import sparse
 from sens_widgets.models.errors import Unreadable
 from sens_widgets.models.feeds import Feed
 from sens_widgets.models.introspection.properties import is_stock
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.moves import MovedRows
 from sens_widgets.models.preprocessing.column_traces import places_by_source
 from sens_widgets.models.preprocessing.fed_traces import fed_traces
@@ -54,7 +53,7 @@ def find_splicer(steps: list[Any], feed: Feed, sample: pd.DataFrame) -> Splicer 
         if not is_stock(step):  # the user's own code may look across rows
             break
         try:
-            traces, table = trace_columns([step], traces, table, RefitDetector())
+            traces, table = trace_columns([step], traces, table)
         except Unreadable:
             break
         if (sparse.issparse(table) or type(table) is np.ndarray) and table.ndim == 2:

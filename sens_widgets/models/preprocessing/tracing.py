@@ -8,7 +8,6 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.introspection.wrappers import is_passthrough
 from sens_widgets.models.library_classes import stock_class
 from sens_widgets.models.preprocessing.steps import Traces, traces_after
@@ -16,29 +15,25 @@ from sens_widgets.models.preprocessing.steps import Traces, traces_after
 TRACED_ROWS = 3
 
 
-def trace_columns(
-    steps: Sequence[Any], traces: Traces, table: Any, refits: RefitDetector
-) -> tuple[Traces, Any]:
+def trace_columns(steps: Sequence[Any], traces: Traces, table: Any) -> tuple[Traces, Any]:
     """The traces after `steps`, and the sample `table` as they transform it."""
     for step in steps:
         if not is_passthrough(step):
-            traces, table = _trace_step(step, traces, table, refits)
+            traces, table = _trace_step(step, traces, table)
     return traces, table
 
 
-def _trace_step(step: Any, traces: Traces, table: Any, refits: RefitDetector) -> tuple[Traces, Any]:
+def _trace_step(step: Any, traces: Traces, table: Any) -> tuple[Traces, Any]:
     kind = stock_class(step)
     if kind == "sklearn.FrozenEstimator":
-        return trace_columns([step.estimator], traces, table, refits)
+        return trace_columns([step.estimator], traces, table)
     if kind == "sklearn.Pipeline":
-        refits.members(step.steps)
-        return trace_columns([inner for _, inner in step.steps], traces, table, refits)
-    refits.fitted(step)
+        return trace_columns([inner for _, inner in step.steps], traces, table)
     after = step.transform(_copy(table))
     if kind == "sklearn.ColumnTransformer":
-        made = _trace_columns(step, traces, table, refits)
+        made = _trace_columns(step, traces, table)
     elif kind == "sklearn.FeatureUnion":
-        made = _trace_union(step, traces, table, refits)
+        made = _trace_union(step, traces, table)
     elif (known := traces_after(step, traces, table, after)) is not None:
         made = known
     elif len({trace.source for trace in traces}) == 1:  # one column cannot be mixed with another
@@ -50,7 +45,7 @@ def _trace_step(step: Any, traces: Traces, table: Any, refits: RefitDetector) ->
     return made, after
 
 
-def _trace_columns(step: Any, traces: Traces, table: Any, refits: RefitDetector) -> Traces:
+def _trace_columns(step: Any, traces: Traces, table: Any) -> Traces:
     by_name = hasattr(step, "feature_names_in_") and hasattr(table, "columns")
     position = {name: place for place, name in enumerate(table.columns)} if by_name else {}
     made = []
@@ -61,18 +56,17 @@ def _trace_columns(step: Any, traces: Traces, table: Any, refits: RefitDetector)
         if by_name:
             places = [position[name] for name in step.feature_names_in_[places]]
         part = _safe_indexing(table, places[0] if np.isscalar(chosen) else places, axis=1)
-        own = trace_columns([inner], [traces[place] for place in places], part, refits)[0]
+        own = trace_columns([inner], [traces[place] for place in places], part)[0]
         made += _weighted(own, step, label)
     return made
 
 
-def _trace_union(step: Any, traces: Traces, table: Any, refits: RefitDetector) -> Traces:
-    refits.members(step.transformer_list)
+def _trace_union(step: Any, traces: Traces, table: Any) -> Traces:
     kept = [(label, inner) for label, inner in step.transformer_list if inner != "drop"]
     return [
         trace
         for label, inner in kept
-        for trace in _weighted(trace_columns([inner], traces, table, refits)[0], step, label)
+        for trace in _weighted(trace_columns([inner], traces, table)[0], step, label)
     ]
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.introspection.statsmodels_design import is_statsmodels
 from sens_widgets.models.library_classes import qualified, stock_class
 from sens_widgets.models.structure.linear import is_linear, read_linear
@@ -32,16 +31,15 @@ _TREE_READERS = {
 }
 
 
-def read_estimator(model: Any, refits: RefitDetector) -> ParsedEstimator:
-    """Read an estimator's trees or coefficients, and tell `refits` what a refit would change."""
+def read_estimator(model: Any) -> ParsedEstimator:
+    """Read an estimator's trees or coefficients."""
     if is_statsmodels(model):
-        return read_statsmodels(model, refits)
+        return read_statsmodels(model)
     name, kind = type(model).__name__, stock_class(model)
     if kind in _TREE_READERS:
-        refits.fitted(model)
-        return _TREE_READERS[kind](model, refits)
+        return _TREE_READERS[kind](model)
     if kind is not None and is_linear(model):
-        return read_linear(model, refits)
+        return read_linear(model)
     extends_trees = any(qualified(cls) in _TREE_READERS for cls in type(model).__mro__)
     if kind is None and (extends_trees or is_linear(model)):
         raise Unreadable(f"{name} overrides methods of the model that it extends")

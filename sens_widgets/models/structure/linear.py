@@ -1,13 +1,11 @@
 """scikit-learn's linear models and GLMs."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.library_classes import is_a
 from sens_widgets.models.preprocessing.input_conversion import InputConversion
 from sens_widgets.models.trees.ensemble import Ensemble
@@ -27,10 +25,8 @@ def is_linear(model: Any) -> bool:
     return is_a(model, *_BASES)
 
 
-def read_linear(model: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_linear(model: Any) -> ParsedEstimator:
     coefficients = np.atleast_2d(_dense(model.coef_))
-    # partial_fit edits the coefficients in place, so their identity would not tell.
-    refits.reading(partial(_parameter_bytes, model))
     return linear_estimator(coefficients, model.intercept_, _link(model, len(coefficients)))
 
 
@@ -50,10 +46,6 @@ def linear_estimator(
 
 def _dense(numbers: Any) -> np.ndarray:
     return np.array(numbers.toarray() if sparse.issparse(numbers) else numbers, float)
-
-
-def _parameter_bytes(model: Any) -> bytes:
-    return _dense(model.coef_).tobytes() + _dense(model.intercept_).tobytes()
 
 
 def _link(model: Any, n_raw_outputs: int) -> Link | None:

@@ -14,7 +14,6 @@ from sens_widgets.models.errors import Unreadable
 from sens_widgets.models.failures import model_errors
 from sens_widgets.models.feeds import Feed
 from sens_widgets.models.introspection.properties import is_stock
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.preprocessing.column_traces import ColumnTrace, TracedStep
 from sens_widgets.models.preprocessing.encoder import ColumnEncoder
 from sens_widgets.models.preprocessing.fed_traces import fed_traces
@@ -49,8 +48,8 @@ class _Section(NamedTuple):
 class SharedMatrix:
     """Collects the columns that each member needs, and makes the encoder that computes them."""
 
-    def __init__(self, sample: pd.DataFrame, feed: Feed, refits: RefitDetector) -> None:
-        self._sample, self._feed, self._refits = sample, feed, refits
+    def __init__(self, sample: pd.DataFrame, feed: Feed) -> None:
+        self._sample, self._feed = sample, feed
         self._sections: list[_Section] = []
 
     def place(self, steps: Sequence[Any], convert: Callable[[Any], InputConversion]) -> np.ndarray:
@@ -58,7 +57,7 @@ class SharedMatrix:
         traces = fed_traces(self._feed, self._sample)
         with model_errors("its preprocessing"):
             rows = self._feed(self._sample.iloc[:TRACED_ROWS])
-            traces, table = trace_columns(steps, traces, rows, self._refits)
+            traces, table = trace_columns(steps, traces, rows)
         conversion = convert(table)
         if steps and isinstance(steps[-1], ChosenColumns) and conversion.uniform:
             shared = self._find(steps[:-1], conversion)

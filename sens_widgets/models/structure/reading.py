@@ -1,6 +1,6 @@
 """Read a model as trees and linear terms, or say why it cannot be."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,6 @@ import pandas as pd
 from sens_widgets.models.decisions import Rule, known_rule
 from sens_widgets.models.errors import ModelError, Unreadable
 from sens_widgets.models.feeds import Feed
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.introspection.wrappers import Layers, unwrap
 from sens_widgets.models.library_classes import stock_class
 from sens_widgets.models.outputs import OutputKind, Outputs
@@ -46,7 +45,6 @@ class ModelStructure:
     coefficients: np.ndarray  # (raw outputs, matrix columns); all 0 for a model of trees alone
     link: Link | None  # None if the raw outputs are the outputs
     decide: Rule | None  # from the outputs to the place of the class
-    is_current: Callable[[], bool]  # False once the model has been refitted; calls no predict
     calls_model: bool  # `link` calls a part of the model: a stack's final estimator
     rechecks: tuple[Recheck, ...]  # where a raw output must come from the library itself
     self_contained: bool  # it uses no part of the user's model, so a refit does not reach it
@@ -56,9 +54,8 @@ def read_structure(
     model: Any, sample: pd.DataFrame, feed: Feed, outputs: Outputs, rule: Rule | None
 ) -> ModelStructure:
     """Raises Unreadable, with the reason. `feed(sample)` is an input that the model takes."""
-    refits = RefitDetector()
-    matrix = SharedMatrix(sample, feed, refits)
-    reader = _Reader(refits, matrix)
+    matrix = SharedMatrix(sample, feed)
+    reader = _Reader(matrix)
     try:
         ensemble, coefficients, link, offered = reader.read(model, outputs.kind, [], outputs.labels)
     except ModelError as error:
@@ -70,14 +67,14 @@ def read_structure(
     rechecks = tuple(recheck for recheck in offered if len(recheck.edges))
     alone = matrix.self_contained and not reader.calls_model and not rechecks
     return ModelStructure(
-        encoder, ensemble, coefficients, link, rule, refits, reader.calls_model, rechecks, alone
+        encoder, ensemble, coefficients, link, rule, reader.calls_model, rechecks, alone
     )
 
 
 def read_link(model: Any, outputs: Outputs) -> LinkName:
     """The scale on which the model adds, even if its preprocessing cannot be read."""
     try:
-        reader = _Reader(RefitDetector(), None)
+        reader = _Reader(None)
         return link_name(reader.read(model, outputs.kind, [], outputs.labels).link)
     except (Unreadable, ModelError):
         return "identity"
@@ -89,15 +86,15 @@ class _Reader:
     Without a `matrix` it leaves the preprocessing alone, and only the links are of use.
     """
 
-    def __init__(self, refits: RefitDetector, matrix: SharedMatrix | None) -> None:
-        self.refits, self._matrix = refits, matrix
+    def __init__(self, matrix: SharedMatrix | None) -> None:
+        self._matrix = matrix
         self.calls_model = False
 
     def read(
         self, model: Any, kind: OutputKind, steps: Sequence[Any], classes: Any = None
     ) -> Predictor:
         """A predictor of the model's outputs of this kind, with one for every class."""
-        layers = self._unwrap(model)
+        layers = unwrap(model)
         if kind == "value":
             return self._read_regressor(layers.core, [*steps, *layers.steps])
         classes = tuple(model.classes_ if classes is None else classes)
@@ -124,11 +121,10 @@ class _Reader:
 
     def _read_core(self, core: Any, kind: OutputKind, steps: Sequence[Any]) -> Predictor:
         if (read_wrapper := WRAPPER_READERS.get(stock_class(core) or "")) is None:
-            predictor = self.placed(read_estimator(core, self.refits), steps)
+            predictor = self.placed(read_estimator(core), steps)
             return predictor._replace(link=None) if kind == "score" else predictor
         if kind == "value" and hasattr(core, "classes_"):
             raise Unreadable(f"{type(core).__name__} is not read for several responses")
-        self.refits.fitted(core)
         return read_wrapper(core, kind, steps, self)
 
     def _read_regressor(self, core: Any, steps: Sequence[Any]) -> Predictor:
@@ -136,7 +132,6 @@ class _Reader:
             return self._read_core(core, "value", steps)
         if not isinstance(core.inverse_func, np.ufunc):
             raise Unreadable("its response is transformed by something other than a numpy function")
-        self.refits.fitted(core)
         inner = self.read(core.regressor_, "value", steps)
         return inner._replace(link=Restored(inner.link, core.inverse_func))
 
@@ -149,16 +144,6 @@ class _Reader:
         if (rule := known_rule(layers, outputs)) is None:
             raise Unreadable("its decisions do not follow from its outputs by a known rule")
         return predictor._replace(link=Decided(predictor.link, rule))
-
-    def _unwrap(self, model: Any) -> Layers:
-        layers = unwrap(model)
-        for wrapper in layers.wrappers:
-            self.refits.fitted(wrapper, "steps", "estimator")
-            if stock_class(wrapper) == "sklearn.Pipeline":
-                self.refits.members(wrapper.steps)
-            elif stock_class(wrapper) == "sklearn.FixedThresholdClassifier":
-                self.refits.setting(wrapper, "threshold")
-        return layers
 
 
 def _count_outputs(predictor: Predictor) -> int:

@@ -9,7 +9,6 @@ from scipy import special
 
 from sens_widgets.models.errors import Unreadable
 from sens_widgets.models.introspection import statsmodels_design as design
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.library_classes import is_a, qualified
 from sens_widgets.models.preprocessing.column_traces import ColumnTrace, TracedStep
 from sens_widgets.models.structure.linear import linear_estimator
@@ -27,12 +26,11 @@ _LINKS: dict[str, Link | None] = {
 }
 
 
-def read_statsmodels(results: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_statsmodels(results: Any) -> ParsedEstimator:
     model = results.model
     link = _link(model)
     if design.predicts_first_level(results):
         link = Logistic(-1.0) if link == Logistic() else chain(link, partial(np.subtract, 1))
-    refits.reading(partial(_parameter_bytes, results))
     # Some models list further parameters, such as a dispersion, after the coefficients.
     coefficients = np.atleast_2d(np.asarray(results.params, float)[: design.width(results)].T)
     if link is softmax:  # the first class is the reference, and has no coefficients
@@ -41,10 +39,6 @@ def read_statsmodels(results: Any, refits: RefitDetector) -> ParsedEstimator:
     intercept = coefficients[:, step.constant].sum(axis=1) * step.constant_value
     parsed = linear_estimator(np.delete(coefficients, step.constant, axis=1), intercept, link)
     return replace(parsed, steps=[step])
-
-
-def _parameter_bytes(results: Any) -> bytes:
-    return np.asarray(results.params).tobytes()
 
 
 def _link(model: Any) -> Link | None:

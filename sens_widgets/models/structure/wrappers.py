@@ -15,7 +15,6 @@ from sklearn.utils import check_array
 
 from sens_widgets.models.errors import Unreadable
 from sens_widgets.models.failures import model_errors
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.introspection.wrappers import members as members_of
 from sens_widgets.models.introspection.wrappers import unwrap
 from sens_widgets.models.library_classes import booster_library, stock_class
@@ -50,7 +49,6 @@ _KIND_OF_METHOD: dict[str, OutputKind] = {
 class Reader(Protocol):
     """Reads the members. `steps` are those that the rows pass before they reach one."""
 
-    refits: RefitDetector
     calls_model: bool
 
     def read(self, model: Any, kind: OutputKind, steps: Sequence[Any]) -> Predictor:
@@ -63,7 +61,6 @@ class Reader(Protocol):
 def read_calibrated(
     model: Any, kind: OutputKind, steps: Sequence[Any], reader: Reader
 ) -> Predictor:
-    reader.refits.members(model.calibrated_classifiers_)
     folds, n_classes = [], len(model.classes_)
     for fold in model.calibrated_classifiers_:
         _check_classes(model, fold.estimator)
@@ -121,8 +118,6 @@ def _softmax_at(beta: float, scored: bool, outputs: np.ndarray) -> np.ndarray:
 
 
 def read_voting(model: Any, kind: OutputKind, steps: Sequence[Any], reader: Reader) -> Predictor:
-    reader.refits.members(model.estimators_)
-    reader.refits.reading(partial(_voting_rules, model))
     voting, weights = _voting_rules(model)
     asked: OutputKind = "label" if voting == "hard" else kind
     members = [reader.read(member, asked, steps) for member in model.estimators_]
@@ -138,7 +133,6 @@ def _voting_rules(model: Any) -> tuple[str | None, list[float]]:
 
 
 def read_bagging(model: Any, kind: OutputKind, steps: Sequence[Any], reader: Reader) -> Predictor:
-    reader.refits.members(model.estimators_)
     as_array = partial(check_array, accept_sparse="csr", dtype=None, ensure_all_finite=False)
     steps, members = [*steps, FunctionTransformer(as_array)], []
     for member, features in zip(model.estimators_, model.estimators_features_, strict=True):
@@ -150,7 +144,6 @@ def read_bagging(model: Any, kind: OutputKind, steps: Sequence[Any], reader: Rea
 
 
 def read_stacking(model: Any, kind: OutputKind, steps: Sequence[Any], reader: Reader) -> Predictor:
-    reader.refits.members(model.estimators_)
     members = []
     for member, method in zip(model.estimators_, model.stack_method_, strict=True):
         if kind != "value" and method not in _KIND_OF_METHOD:
@@ -164,7 +157,6 @@ def read_stacking(model: Any, kind: OutputKind, steps: Sequence[Any], reader: Re
         raise Unreadable(f"its final {type(final).__name__} also reads the columns themselves")
     if _holds_xgboost(model):
         raise Unreadable(f"XGBoost's rounding could tip its final {type(final).__name__}")
-    reader.refits.fitted(final)
     reader.calls_model = True
     method = next((name for name, gives in _KIND_OF_METHOD.items() if gives == kind), "predict")
     return concatenated(members).then(_FinalEstimator(getattr(final, method)))
@@ -173,7 +165,7 @@ def read_stacking(model: Any, kind: OutputKind, steps: Sequence[Any], reader: Re
 def _linear_stack(
     members: list[Predictor], model: Any, steps: Sequence[Any], reader: Reader, scored: bool
 ) -> Predictor:
-    final = read_linear(model.final_estimator_, reader.refits)
+    final = read_linear(model.final_estimator_)
     weights: Any = final.coefficients
     if model.passthrough:  # the terms in the columns themselves are one more member
         weights, direct = np.hsplit(weights, [weights.shape[1] - model.n_features_in_])

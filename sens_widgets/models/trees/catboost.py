@@ -1,7 +1,6 @@
 """CatBoost on numeric columns, which casts to float32 and sends a value above a border right."""
 
 import json
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.library_classes import is_a
 from sens_widgets.models.preprocessing.input_conversion import InputConversion
 from sens_widgets.models.trees.ensemble import Ensemble
@@ -28,14 +26,13 @@ class _Tree(NamedTuple):
     value: np.ndarray  # (nodes, raw outputs)
 
 
-def read_catboost(model: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_catboost(model: Any) -> ParsedEstimator:
     if model.get_cat_feature_indices():
         raise Unreadable("CatBoost's splits on categories, which mix columns, are not read")
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise Unreadable("CatBoost's splits on text and embeddings are not read")
     if (n_leaves := int(model.get_tree_leaf_counts().sum())) > _MOST_LEAVES:
         raise Unreadable(f"its {n_leaves:,} leaves are over the limit of {_MOST_LEAVES:,}")
-    refits.reading(partial(_signature, model))
     with TemporaryDirectory() as folder:  # CatBoost shows its splits only in a file
         path = Path(folder, "model.json")
         model.save_model(str(path), format="json")
@@ -65,13 +62,6 @@ def read_catboost(model: Any, refits: RefitDetector) -> ParsedEstimator:
     )
     link = _link(model, value.shape[1])
     return ParsedEstimator(ensemble, lambda _: InputConversion(np.float32), link)
-
-
-def _signature(model: Any) -> tuple:
-    """Quick readings that change with a refit, which CatBoost does in place."""
-    cut_off = model.get_probability_threshold() if hasattr(model, "predict_proba") else None
-    fit = model.get_metadata().get("model_guid")
-    return fit, model.tree_count_, model.get_scale_and_bias(), cut_off
 
 
 def _link(model: Any, n_raw_outputs: int) -> Link | None:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from sens_widgets.models.errors import Unreadable
 from sens_widgets.models.introspection.objectives import lightgbm_objective
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.library_classes import native_booster
 from sens_widgets.models.preprocessing.input_conversion import InputConversion, category_columns
 from sens_widgets.models.trees.ensemble import Ensemble
@@ -34,14 +33,11 @@ _LINKS: dict[str, Any] = {
 }
 
 
-def read_lightgbm(model: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_lightgbm(model: Any) -> ParsedEstimator:
     booster = native_booster(model)
     settings = model.get_params() if model is not booster else {}
     if settings.get("pred_early_stop"):
         raise Unreadable("pred_early_stop makes it skip trees for some rows")
-    refits.fitted(model, "_Booster")
-    refits.reading(booster.num_trees)
-    refits.setting(booster, "best_iteration")
     text = booster.model_to_string()  # like predict, it stops at the best iteration
     header, *blocks = text.partition("\nend of trees")[0].split("\nTree=")
     trees = [dict(line.split("=", 1) for line in block.split("\n")[1:] if line) for block in blocks]
@@ -49,7 +45,6 @@ def read_lightgbm(model: Any, refits: RefitDetector) -> ParsedEstimator:
         raise Unreadable("its leaves are linear models (linear_tree=True)")
     width = booster.num_model_per_iteration()
     ensemble, zero_missing = _join(trees, width, averaged="\naverage_output\n" in header)
-    refits.reading(partial(booster.get_leaf_output, 0, 0))  # another model may be loaded in place
     codes = frozenset(ensemble.column[ensemble.category_set >= 0].tolist())
     if codes & set(ensemble.column[ensemble.category_set < 0].tolist()):
         raise Unreadable("only some of its trees read a column as categories")

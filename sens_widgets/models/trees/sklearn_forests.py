@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.library_classes import stock_class
 from sens_widgets.models.preprocessing.input_conversion import InputConversion
 from sens_widgets.models.trees.ensemble import Ensemble
@@ -24,9 +23,8 @@ from sens_widgets.models.trees.parsing import (
 _BY_SET, _BY_HASH = 1, 2  # a node's split_kind
 
 
-def read_forest(model: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_forest(model: Any) -> ParsedEstimator:
     members = getattr(model, "estimators_", [model])
-    refits.members(members, "tree_")
     trees = [member.tree_ for member in members]
     value = np.concatenate([tree.value for tree in trees])  # (nodes, responses, classes)
     if value.shape[1] > 1:
@@ -59,11 +57,10 @@ def _conversion(tree: Any, table: Any) -> InputConversion:
     return InputConversion(np.float32, "nan" if tree._support_missing_values(table) else "finite")
 
 
-def read_gradient_boosting(model: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_gradient_boosting(model: Any) -> ParsedEstimator:
     constant = stock_class(model.init_) in ("sklearn.DummyRegressor", "sklearn.DummyClassifier")
     if model.init_ != "zero" and (not constant or model.init_.strategy == "stratified"):
         raise Unreadable(f"its init estimator, a {type(model.init_).__name__}, is not a constant")
-    refits.setting(model, "learning_rate")
     stages, width = model.estimators_.shape
     trees = [member.tree_ for member in model.estimators_.ravel()]
     value = model.learning_rate * np.concatenate([tree.value[:, 0] for tree in trees])

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.preprocessing.input_conversion import InputConversion
 from sens_widgets.models.trees.ensemble import Ensemble
 from sens_widgets.models.trees.links import Logistic, softmax
@@ -29,12 +28,10 @@ _LINKS: dict[str, Any] = {
 }
 
 
-def read_histogram(model: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_histogram(model: Any) -> ParsedEstimator:
     link = type(model._loss.link).__name__
     if link not in _LINKS:
         raise Unreadable(f"its loss has an unknown link, {link}")
-    refits.fitted(model, "_predictors")
-    refits.members(model._predictors)
     trees = [tree for stage in model._predictors for tree in stage]
     roots, offsets = roots_and_offsets([len(tree.nodes) for tree in trees])
     nodes = np.concatenate([tree.nodes for tree in trees])

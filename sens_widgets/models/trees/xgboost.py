@@ -10,7 +10,6 @@ import pandas as pd
 from scipy import sparse, special
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.introspection.refit_detector import RefitDetector
 from sens_widgets.models.library_classes import native_booster
 from sens_widgets.models.preprocessing.input_conversion import InputConversion, category_columns
 from sens_widgets.models.threads import one_native_thread
@@ -37,10 +36,8 @@ _OBJECTIVES: dict[str, tuple[Any, Any]] = {
 }
 
 
-def read_xgboost(model: Any, refits: RefitDetector) -> ParsedEstimator:
+def read_xgboost(model: Any) -> ParsedEstimator:
     booster = native_booster(model)
-    refits.fitted(model, "_Booster")
-    refits.reading(partial(_signature, model, booster))
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective, boosting = learner["objective"]["name"], learner["gradient_booster"]
     if boosting["name"] == "gblinear":
@@ -72,13 +69,6 @@ def _own_log_odds(booster: Any, n_rounds: int, matrix: np.ndarray) -> np.ndarray
             matrix, iteration_range=(0, n_rounds), validate_features=False
         )
     return special.logit(chances.astype(float))
-
-
-def _signature(model: Any, booster: Any) -> tuple:
-    """A few quick readings that change with more rounds, or with a model loaded in place."""
-    base_score = booster.save_config().partition('"base_score":')[2].split('"')[1]
-    missing = repr(getattr(model, "missing", None))
-    return booster.num_boosted_rounds(), booster.attr("best_iteration"), base_score, missing
 
 
 def _float32(numbers: Any) -> np.ndarray:
