@@ -2,6 +2,8 @@ import gc
 import gzip
 import io
 import re
+import sys
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
@@ -9,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import sens_widgets as sw
 from sens_widgets.app.files.choosing import find_response
 from sens_widgets.app.files.conventions import Ambiguous, Conventions
-from sens_widgets.app.files.limits import Limits
+from sens_widgets.app.files.limits import UPLOAD_LIMITS, Limits
 from sens_widgets.app.files.reading import read_cells
 from sens_widgets.app.files.tables import typed_table
 
@@ -233,6 +236,24 @@ def test_compressed_and_parquet_files():
     assert frame["region"].dtype == "category"
 
 
+@pytest.mark.parametrize("backend", [{}, {"dtype_backend": "pyarrow"}])
+def test_a_parquet_files_decimals_and_days_are_exact(backend):
+    stored = pd.DataFrame({"price": [Decimal("0.35"), None], "day": [date(2024, 1, 31), None]})
+    stored = pd.read_parquet(io.BytesIO(stored.to_parquet()), **backend)
+    frame, _ = read(stored.to_parquet(), "table.parquet")
+    assert frame.iloc[0].tolist() == [0.35, pd.Timestamp(2024, 1, 31)]
+    assert frame.iloc[1].isna().all()
+
+
+def test_a_parquet_file_is_refused_before_it_has_swollen():
+    texts = pa.DictionaryArray.from_arrays(np.zeros(10_000, np.int32), ["a" * 2_000])  # 20 MB
+    parquet.write_table(pa.table({"text": texts}), file := io.BytesIO(), store_schema=False)
+    before = pa.total_allocated_bytes()
+    with pytest.raises(ValueError, match="holds over 1 MB") as refusal:
+        read(file.getvalue(), "table.parquet", Limits(megabytes=1))
+    assert refusal.traceback and pa.total_allocated_bytes() - before < 10**7  # which holds it all
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -312,6 +333,26 @@ def test_a_workbook_gives_the_table_of_its_one_sheet_that_has_one():
     assert frame.to_dict("list") == EXPECTED
     assert frame.index.tolist() == [4, 5, 6, 7, 8]  # as the spreadsheet numbers them
     assert notes == ["Read the sheet 'Shops'."]
+
+
+def with_stray_cell(place):
+    content = workbook(Shops=pd.DataFrame(EXPECTED))
+    book = pytest.importorskip("openpyxl").load_workbook(io.BytesIO(content))
+    book.active[place] = "x"
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_blank_rows_above_a_stray_cell_do_not_count():
+    frame, notes = read(with_stray_cell("B900"), "shops.xlsx", replace(UPLOAD_LIMITS, rows=10))
+    assert frame.to_dict("list") == EXPECTED
+    assert notes == ["Left out line 900 (a total or a remark: 'x')."]
+
+
+@pytest.mark.parametrize("place", ["XFD5", "XFD1048576", *["T1048576"] * (sys.platform == "linux")])
+def test_a_stray_cell_that_passes_a_limit_is_named(place):
+    with pytest.raises(ValueError, match="stray cell"):
+        read(with_stray_cell(place), "shops.xlsx", UPLOAD_LIMITS)
 
 
 def test_a_workbooks_numbers_are_never_in_doubt():

@@ -9,6 +9,7 @@ class Limits:
     rows: int = 200_000_000
     columns: int = 20_000
     cells: int = 200_000_000
+    sheet_megabytes: float | None = None  # of memory, to load a workbook's sheet
 
     def check_bytes(self, size: int) -> None:
         if size > self.megabytes * 10**6:
@@ -25,4 +26,6 @@ class Limits:
 
 FILE_LIMITS = Limits()
 # These keep a kernel under the 1 GB that Binder guarantees.
-UPLOAD_LIMITS = Limits(megabytes=100, rows=500_000, columns=1_000, cells=10_000_000)
+UPLOAD_LIMITS = Limits(
+    megabytes=100, rows=500_000, columns=1_000, cells=10_000_000, sheet_megabytes=300
+)

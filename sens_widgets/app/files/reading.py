@@ -14,7 +14,7 @@ from sens_widgets.app.files.splitting import split
 from sens_widgets.app.files.workbooks import read_sheet
 
 _WORKBOOKS = (".xlsx", ".xls", ".xlsm", ".xlsb", ".ods")
-_PARQUET_BATCH_ROWS = 10_000
+_PARQUET_BATCH_ROWS = 1_000  # few, since a long text that is stored once may fill every row
 
 
 @dataclass
@@ -63,13 +63,19 @@ def _read_parquet(file: IO[bytes], limits: Limits) -> RawTable:
 
     stored = parquet.ParquetFile(file)
     limits.check_shape(stored.metadata.num_rows, stored.metadata.num_columns)
+    groups = map(stored.metadata.row_group, range(stored.num_row_groups))
+    limits.check_bytes(sum(group.total_byte_size for group in groups))
     batches, size = [], 0
     for batch in stored.iter_batches(_PARQUET_BATCH_ROWS):
         size += batch.nbytes
         limits.check_bytes(size)
         batches.append(batch)
     table = pa.Table.from_batches(batches, stored.schema_arrow)
-    frame = table.to_pandas(split_blocks=True).rename(columns=str)
+    # Decimals and days would become Python objects, which take many times the memory.
+    for place, field in enumerate(table.schema):
+        if pa.types.is_decimal(field.type):  # by way of text, or 0.35 would be 0.35000000000000003
+            table = table.set_column(place, field.name, table[place].cast("str").cast("double"))
+    frame = table.to_pandas(split_blocks=True, date_as_object=False).rename(columns=str)
     if frame.empty:
         raise ValueError("the file has no rows.")
     return RawTable(frame.rename_axis("row") if frame.index.names == [None] else frame)

@@ -33,7 +33,6 @@ def typed_table(
     contents = {name: infer_dtype(column) for name, column in columns.items()}
     text = {name: columns.pop(name) for name in names if contents[name] == "string"}
     columns |= typed(text, notes, conventions, cells.separator, levels)
-    # Parquet's decimals and days arrive as Python objects.
-    columns |= {n: columns[n].astype(float) for n, c in contents.items() if c == "decimal"}
+    # A Parquet file may ask for its days in Arrow's own type, which scikit-learn cannot read.
     columns |= {n: pd.to_datetime(columns[n]) for n, c in contents.items() if c == "date"}
     return pd.DataFrame({name: columns[name] for name in names}, copy=False)
