@@ -631,7 +631,8 @@ class Analysis:
         features : column name or names, default all
         within : float or dict
             A small move: a share of each feature's span from its 5th to its 95th percentile, or
-            the features to search, each with an amount in its own units or such as "10%".
+            the features to search, each with an amount in its own units or such as "10%". Any
+            others that `features` names get the default move.
         top : int
             The most cliffs to list.
         min_jump : float, optional
@@ -666,9 +667,8 @@ class Analysis:
             "grid": one_of("grid", grid, SPACINGS) if isinstance(grid, str) else grid,
         }
         provenance = context.provenance("cliffs", {"features": features}, **settings, output=output)
-        return context.answer(
-            provenance, partial(cliffs, context, columns, measure, provenance, **settings)
-        )
+        search = partial(cliffs, context, columns, measure, provenance, **settings)
+        return context.answer(provenance, partial(search, every_column=features is not None))
 
     def moving_rows(
         self, feature: Hashable, start: Any, end: Any, *, top: int = 20, output: Any = None

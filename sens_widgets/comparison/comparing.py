@@ -1,6 +1,6 @@
 """`sw.compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -38,7 +38,8 @@ def compare(
         threshold. Where their references differ, both move along the ranges of `after`. If either
         has `y`, the result has their losses.
     within : float or dict, optional
-        A small move, for both the cliffs and the robustness. By default each has its own.
+        A small move, for both the cliffs and the robustness. By default each has its own. Features
+        that a dict leaves out get no noise, and their cliffs are sought with the default move.
     names : pair of str, optional
         What to call the two models. By default, their `model_name`.
     rho : int
@@ -72,8 +73,6 @@ def _compared(
         "", {}, within=within, names=names, rho=rho, output=output
     )
     before, measure = on_grids_of(after, before), after.outputs.measure(output)
-    # A threshold may name another class for the earlier model.
-    shown = after.outputs.labels[measure.first] if measure.single else None
     pair = before._context, after._context
     lines, n_unchanged = cliff_changes(
         pair, (called(earlier), called(later)), WITHIN if within is None else within, rho, measure
@@ -85,7 +84,7 @@ def _compared(
         remarks.append(f"Their decisions are not compared: {obstacle}.")
     some = before.sample(_ROWS_FOR_ROBUSTNESS), after.sample(_ROWS_FOR_ROBUSTNESS)
     robustness, moves = {}, ""
-    if both := robustness_of(*some, ROBUSTNESS_WITHIN if within is None else within, shown):
+    if both := robustness_of(*some, ROBUSTNESS_WITHIN if within is None else within, output):
         robustness = robustness_changes(both, measure, some[1].table.weights, flips=not obstacle)
         moves = _moves_text(within, both[1], after)
     losses = None
@@ -105,7 +104,7 @@ def _compared(
         _moves=moves,
         _cutoffs=(pair[0].cutoff_text, pair[1].cutoff_text),
         _remarks=tuple(remarks),
-        **_totals(before, after, rho, shown),
+        **_totals(before, after, rho, _shown(after, output)),
     )
 
 
@@ -120,16 +119,21 @@ def robustness_of(
 ) -> tuple[Robustness, Robustness] | None:
     """Both models under the same budgets, and so the same noise. None if one cannot move."""
     budgets = shared_budgets((before._context, after._context), within)
-    amounts = [dict(amounts_by_name([b for b in own if b.column.numeric])) for own in budgets]
-    if not all(amounts):
+    old, new = (dict(amounts_by_name([b for b in own if b.column.numeric])) for own in budgets)
+    if not (old and new):
         return None
-    if output is None and after.outputs.threshold is not None:
-        output = after.outputs.labels[after.outputs.threshold.place]
-    old, new = (
-        each.robustness(within=own, output=output)
-        for each, own in zip((before, after), amounts, strict=True)
+    # As the user put it, if possible: a gate or a report then has this search already.
+    as_given = not isinstance(within, Mapping) or len(within) == len(new)
+    return (
+        before.robustness(within=old, output=_shown(after, output)),
+        after.robustness(within=within if as_given else new, output=output),
     )
-    return old, new
+
+
+def _shown(after: Analysis, output: Any) -> Any:
+    """The measured output's label: the earlier model's threshold may name another."""
+    measure = after.outputs.measure(output)
+    return after.outputs.labels[measure.first] if measure.single else None
 
 
 def _moves_text(within: Any, found: Robustness, after: Analysis) -> str:

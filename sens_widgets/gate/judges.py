@@ -17,7 +17,6 @@ from sens_widgets.core.own_predictions import own_predictions
 from sens_widgets.core.wording import fine_percent
 from sens_widgets.gate.result import Judgement
 from sens_widgets.methods.accuracy import own_losses
-from sens_widgets.methods.cliffs.result import Cliffs
 from sens_widgets.methods.cliffs.search import default_jump
 from sens_widgets.methods.robustness.result import Robustness
 from sens_widgets.table.checks import listing
@@ -56,7 +55,7 @@ class Case:
 
 
 def _monotone(case: Case, rule: str, expected: Mapping[Any, str]) -> Iterator[Judgement]:
-    for line in case.analysis.monotonicity(expected).lines:
+    for line in case.analysis.monotonicity(expected, **case.within).lines:
         note = f"As {line.feature} rises, the prediction may only go {line.direction}."
         if not line.exact:
             note += " The model was tried at many values, which is no proof."
@@ -87,11 +86,15 @@ def _can_flip(case: Case, rule: str, limit: float) -> Iterator[Judgement]:
 
 
 def _jump(case: Case, rule: str, limit: float) -> Iterator[Judgement]:
-    searches = list(_cliff_searches(case, limit))
-    if not any(search.moves for search in searches):
+    analysis = case.analysis
+    least = default_jump(analysis._context, analysis.outputs.measure())
+    # A jump just over the limit stands out from its surroundings by less than the limit.
+    least = min(least, limit / 2 or least)
+    found = analysis.cliffs(analysis.features, top=_LISTED_CLIFFS, min_jump=least, **case.within)
+    if not found.moves:
         raise Unjudgeable("no feature has small steps, so none can have a cliff.")
-    note = f"A small move is {', and otherwise '.join(s.moves for s in searches if s.moves)}."
-    cliffs = [cliff for search in searches for cliff in search.lines if not cliff.sparse]
+    note = f"A small move is {found.moves}."
+    cliffs = [cliff for cliff in found.lines if not cliff.sparse]
     if (largest := max(cliffs, key=lambda cliff: cliff.jump, default=None)) is None:
         yield Judgement(rule, 0.0, limit, True, note=f"There is no such cliff. {note}")
     else:
@@ -200,14 +203,3 @@ def _worst_move(found: Robustness) -> str:
     line = found.lines[0]
     before, after = texts_apart(line.prediction, line.new_prediction)
     return f"Row {line.row} goes from {before} to {after} with this move: {line.move}."
-
-
-def _cliff_searches(case: Case, limit: float) -> Iterator[Cliffs]:
-    """Every feature is searched: those that `within` does not name, with the default move."""
-    analysis, within = case.analysis, case.rules.get("within")
-    least = default_jump(analysis._context, analysis.outputs.measure())
-    # A jump just over the limit stands out from its surroundings by less than the limit.
-    settings: dict[str, Any] = {"top": _LISTED_CLIFFS, "min_jump": min(least, limit / 2 or least)}
-    yield analysis.cliffs(**settings, **case.within)
-    if isinstance(within, Mapping) and (rest := [f for f in analysis.features if f not in within]):
-        yield analysis.cliffs(rest, **settings)

@@ -1,6 +1,6 @@
 """Which questions a report asks of an analysis, and their answers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,17 +81,28 @@ class Findings:
 
 
 def gather(
-    analysis: Analysis, against: Analysis | None, rho: int, within: Any, output: Any, expected: Any
+    analysis: Analysis,
+    against: Analysis | None,
+    rho: int,
+    within: Any,
+    output: Any,
+    rules: Mapping[str, Any],
 ) -> Findings:
-    """`expected` holds the features' required directions, if there are any."""
+    """`rules` are the gate's, and empty without one."""
     settings = {"rho": rho, "output": output}
     # These two come first, because they are the ones that may refuse their arguments.
     comparison = None if against is None else compare(against, analysis, within=within, **settings)
     moves = {"output": output} | ({} if within is None else {"within": within})
     fragile = analysis.fragile_rows(**moves)
     slow = analysis._context.sweeper.engine.calls_model
-    searched = analysis.sample(_ROWS_FOR_INFLUENCES if slow else _ROWS_FOR_SEARCHES)
-    ranking, cliffs = analysis.ranking(**settings), analysis.cliffs(output=output)
+    sample = analysis.sample(_ROWS_FOR_INFLUENCES if slow else _ROWS_FOR_SEARCHES)
+
+    def searched(*needing: str) -> Analysis:
+        """Every row if the gate has searched them for one of these rules, so that both agree."""
+        return analysis if rules.keys() & needing else sample
+
+    every = analysis.features if isinstance(within, Mapping) else None  # not only those it names
+    ranking, cliffs = analysis.ranking(**settings), analysis.cliffs(every, **moves)
     pairs, some = analysis.pairs(output=output), analysis.sample(_ROWS_FOR_INFLUENCES)
     diagrams = tuple(
         Diagram(
@@ -108,8 +119,10 @@ def gather(
         for pair in pairs.lines[:_INFLUENCES]
     )
     return Findings(
-        performance(analysis._context), searched.robustness(**moves),
-        searched.missing(output=output), searched.monotonicity(expected, **moves),
+        performance(analysis._context),
+        searched("max_flip_rate", "max_can_flip", "max_flip_rate_increase").robustness(**moves),
+        searched("max_missing_flips").missing(output=output),
+        searched("monotone").monotonicity(rules.get("monotone"), **moves),
         ranking, cliffs, diagrams, pairs, influences, fragile, comparison,
     )  # fmt: skip
 

@@ -49,11 +49,12 @@ def write_report(
         An earlier model on the same rows, to compare with.
     rules : dict, or the path of a TOML file, optional
         As in `sw.check`, whose table then opens the report. Their `threshold`, `within` and
-        `monotone` hold for the whole report, but its list of cliffs keeps the default small move.
+        `monotone` hold for the whole report.
     rho : int
         The number of steps of each diagram.
     within : float or dict, optional
-        The small move, as in `Analysis.robustness`. By default that of the rules, or else 0.01.
+        The small move, as in `sw.compare`. By default that of the rules, or else 0.01 for
+        flips and 0.02 for cliffs.
     output : class label or position of an output, optional
     title : str, optional
     notes : str or list of str
@@ -74,15 +75,16 @@ def write_report(
     """
     check_analysis("analysis", analysis)
     check_destination(path := Path(path))
-    checks = None if rules is None else check(analysis, rules, against=against)
-    settings = {} if checks is None else settings_for(analysis, checks.settings["rules"])
-    analysis = with_cutoff(analysis, settings.get("threshold"))
     if against is not None:
         check_analysis("against", against)
-        against = with_cutoff(against, settings.get("threshold"))
-    within = settings.get("within") if within is None else within
+    # Within one call, the findings reuse the gate's searches even of the user's own code.
     with analysis._context.public_call(), (against or analysis)._context.public_call():
-        found = gather(analysis, against, rho, within, output, settings.get("monotone"))
+        checks = None if rules is None else check(analysis, rules, against=against)
+        settings = {} if checks is None else settings_for(analysis, checks.settings["rules"])
+        analysis = with_cutoff(analysis, settings.get("threshold"))
+        against = against and with_cutoff(against, settings.get("threshold"))
+        within = settings.get("within") if within is None else within
+        found = gather(analysis, against, rho, within, output, settings)
     page = _template().render(
         vars(found),
         analysis=analysis,

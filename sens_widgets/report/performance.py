@@ -60,7 +60,7 @@ def _value_accuracy(
         return f"{text} on average. The responses do not vary, so there is no R².", ""
     r2 = r2_score(truth, values, sample_weight=weights)
     shown = number_text(r2) if r2 < 0.9995 or r2 == 1 else "over 0.999"
-    text += f" on average. R² is {shown}, where 1 is perfect and 0 is no better than their mean."
+    text += f" on average. R² is {shown}, where 1 is perfect and 0 is no better than a constant."
     alarm = f"R² is {shown}: always predicting the mean response would do at least as well."
     return text, alarm * bool(r2 <= 0)
 

@@ -138,6 +138,13 @@ def test_a_finer_grid_finds_a_spike_between_the_probes():
     assert len(analysis.cliffs("x0", grid=[0, 0.30025]).lines) == 2
 
 
+@pytest.mark.parametrize("move", [0.4, 0.7, 2])
+def test_a_move_with_no_room_beside_it_tells_a_step_from_a_slope(move):
+    analysis = sw.Analysis(lambda x: 3 * x.x0 + 2 * (x.x1 > 0.5), planted.rows(100, 0))
+    [cliff] = analysis.cliffs(within={"x0": move, "x1": move}).lines
+    assert (cliff.feature, cliff.jump) == ("x1", pytest.approx(2))
+
+
 def test_a_move_may_be_a_share_of_the_value_and_the_summary_states_it():
     X = pd.DataFrame({"income": np.geomspace(100, 1e6, 300), "other": np.arange(300.0)})
     analysis = sw.Analysis(lambda x: np.log(x.income) + 2 * (x.income > 5000) + x.other // 150, X)
@@ -145,7 +152,12 @@ def test_a_move_may_be_a_share_of_the_value_and_the_summary_states_it():
     [cliff] = found.lines
     assert (cliff.start, cliff.near) == (5000, X.income.between(4500, 5500).sum())
     assert found.summary.endswith("A small move is income ±10%.")
-    assert "within gives none" in analysis.cliffs("other", within={"income": 5}).summary
+    both = analysis.cliffs(["income", "other"], within={"income": "10%"}, min_jump=0.5)
+    assert [(cliff.feature, cliff.start) for cliff in both.lines] == [
+        ("income", 5000),
+        ("other", 149),
+    ]
+    assert both.moves == "income ±10%, and otherwise 2% of each feature's span (other ±5)"
 
 
 @pytest.mark.parametrize("engine", ["tree", "batched"])

@@ -10,6 +10,7 @@ from sklearn.metrics import brier_score_loss, mean_absolute_error, r2_score, roc
 
 import sens_widgets as sw
 from sens_widgets.app.cli import main
+from sens_widgets.methods.robustness import answer
 from sens_widgets.report.performance import performance
 from tests.report.test_page import lines, written
 
@@ -53,6 +54,38 @@ def test_a_classifier_is_scored_at_its_cut_off(weights):
     shares = [figure(p, told.decisions) / 100 for p in ("^#%", "finds #%", "In truth #%")]
     assert shares == pytest.approx([flagged, caught, base], abs=6e-4)
     assert "decided as class bad, at a cut-off of 0.2" in told.decisions
+
+
+def test_the_rules_small_move_holds_for_every_list_of_cliffs(tmp_path):
+    def ramp(rows):  # no cliff for the default move, which is about 0.4
+        return np.clip(rows["rate"] - 8, 0, 2) / 2 + (rows["income"] > 50)
+
+    analysis, flat = sw.Analysis(ramp, X), sw.Analysis(lambda rows: rows["rate"] * 0, X)
+    rules = {"within": {"rate": 2}, "max_jump": 2}
+    assert [cliff.feature for cliff in sw.Analysis(ramp, X).cliffs(min_jump=0.3).lines] == [
+        "income"
+    ]
+    page = written(analysis, tmp_path, rules=rules, against=flat)
+    for section in ("#cliffs", "#comparison"):
+        rows = [line.get_text(" ") for line in page.select(f"{section} tr:has(.rule)")]
+        assert sorted(row.split()[0] for row in rows) == ["income", "rate"]
+    assert "A small move is rate ±2, and otherwise 2%" in page.select_one("#cliffs").text
+
+
+@pytest.mark.parametrize("within", [{}, {"within": {"rate": 1}}])
+def test_a_report_reuses_the_gates_search_of_a_function(within, tmp_path, monkeypatch):
+    searched, search = [], answer.worst_cases
+
+    def counting(context, *rest):
+        searched.append((context.adapter.model, context.sweeper.n_rows))
+        return search(context, *rest)
+
+    monkeypatch.setattr(answer, "worst_cases", counting)
+    monkeypatch.setattr("sens_widgets.report.findings._ROWS_FOR_INFLUENCES", 10)
+    new, old = (sw.Analysis(f, X[:20], threshold=0.2) for f in (risk, lambda rows: risk(rows) / 2))
+    rules = {"max_flip_rate": 1, "max_flip_rate_increase": 1} | within
+    written(new, tmp_path, rules=rules, against=old)
+    assert [n_rows for model, n_rows in searched if model is risk] == [20]
 
 
 def test_three_classes_without_probabilities_get_their_error_rate():

@@ -13,7 +13,7 @@ from sens_widgets.core.list_result import MAX_LINES
 from sens_widgets.methods.cliffs.lines import Cliff, measured_cliffs
 from sens_widgets.methods.cliffs.moves import Edge, Moves
 from sens_widgets.methods.cliffs.narrowing import narrowed
-from sens_widgets.methods.cliffs.search import CliffSearch
+from sens_widgets.methods.cliffs.search import WITHIN, CliffSearch, unnamed
 from sens_widgets.models.outputs import Measure
 from sens_widgets.table.columns import Column, number_text
 
@@ -126,9 +126,10 @@ def cliff_changes(
 
     `contexts` and `names` are the earlier model's and the later one's.
     """
+    given, defaults = shared_budgets(contexts, within), shared_budgets(contexts, WITHIN)
     old, new = (
-        _Side(context, budgets, rho, measure)
-        for context, budgets in zip(contexts, shared_budgets(contexts, within), strict=True)
+        _Side(context, own + unnamed(default, within, own), rho, measure)
+        for context, own, default in zip(contexts, given, defaults, strict=True)
     )
     spans = _spans(old, new)
     edges = [span.edge for span in spans]

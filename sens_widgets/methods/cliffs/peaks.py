@@ -73,7 +73,7 @@ def jump_beside(moves: Moves, starts: np.ndarray, ends: np.ndarray) -> np.ndarra
     """For each move, the median jump of the next five moves on its steeper side.
 
     Nothing jumps beyond the range. Where neither side has room for three moves, the side with
-    the most gives its least jump.
+    the most gives its least jump. Where neither has room for one, the move's own slope stands in.
     """
     if not len(starts):
         return np.empty(0)
@@ -86,8 +86,18 @@ def jump_beside(moves: Moves, starts: np.ndarray, ends: np.ndarray) -> np.ndarra
     whole = np.abs(far - near) > 0.9 * moves.lengths(near)  # a day may have 23 hours
     shape = (2, _MOVES_BESIDE, len(starts))
     sizes = (moves.jumps(near, far).sizes * whole).reshape(shape)
-    rank = np.clip(whole.reshape(shape).sum(axis=1).max(axis=0), 1, _MOVES_BESIDE // 2 + 1)
-    return np.sort(sizes, axis=1)[:, -rank, np.arange(len(starts))].max(axis=0)
+    room = whole.reshape(shape).sum(axis=1).max(axis=0)
+    rank = np.clip(room, 1, _MOVES_BESIDE // 2 + 1)
+    usual = np.sort(sizes, axis=1)[:, -rank, np.arange(len(starts))].max(axis=0)
+    usual[room == 0] = _jump_by_slope(moves, starts[room == 0], ends[room == 0])
+    return usual
+
+
+def _jump_by_slope(moves: Moves, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """What each move would jump if all its parts were like the median one."""
+    cuts = moves.column.snap(np.linspace(starts, ends, _MOVES_BESIDE + 1).ravel())
+    parts = moves.jumps(cuts[: -len(starts)], cuts[len(starts) :]).sizes
+    return _MOVES_BESIDE * np.median(parts.reshape(_MOVES_BESIDE, -1), axis=0)
 
 
 def _local_maxima(jumps: Jumps, least: float) -> np.ndarray:

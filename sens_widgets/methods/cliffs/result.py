@@ -1,6 +1,6 @@
 """The places where a small move makes the prediction jump."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from sens_widgets.core.list_result import ListResult, frame_of
 from sens_widgets.core.result import Provenance
 from sens_widgets.core.wording import counted
 from sens_widgets.methods.cliffs.lines import Cliff, is_sparse, measured_cliffs, responses_of
-from sens_widgets.methods.cliffs.search import CliffSearch
+from sens_widgets.methods.cliffs.search import WITHIN, CliffSearch, unnamed
 from sens_widgets.methods.cliffs.sentences import cliff_sentence, direction_of, hit_text
 from sens_widgets.methods.support import WEAK_SUPPORT
 from sens_widgets.models.outputs import Measure
@@ -137,8 +137,6 @@ class Cliffs(ListResult[Cliff]):
 
     def _finding(self) -> str:
         if not self.moves:
-            if isinstance(self.settings["within"], Mapping):
-                return "No cliff was sought: within gives none of these features a small move."
             return (
                 "No cliff was sought: a flag, a category or a column with few values has no small "
                 "steps. Its diagram shows what each change does."
@@ -170,15 +168,19 @@ def cliffs(
     measure: Measure,
     provenance: Provenance,
     *,
+    every_column: bool,
     within: Any,
     top: int,
     min_jump: float | None,
     rho: int,
     grid: Any,
 ) -> Cliffs:
+    """With `every_column`, those that a dict `within` does not name are searched too."""
     table, search = context.sweeper.table, CliffSearch(context, measure, min_jump)
-    budgets = make_budgets(table, within, columns)
-    found = [search.find(budget, rho, grid) for budget in budgets]
+    budgets, others = make_budgets(table, within, columns), []
+    if every_column:
+        others = unnamed(make_budgets(table, WITHIN, columns), within, budgets)
+    found = [search.find(budget, rho, grid) for budget in budgets + others]
     edges = [edge for each in found for edge in each.edges]
     sparse = [is_sparse(table, edge) for edge in edges]
     order = sorted(range(len(edges)), key=lambda at: (sparse[at], -edges[at].jump))
@@ -191,6 +193,11 @@ def cliffs(
         )
     ]
     lines.sort(key=lambda cliff: (cliff.sparse, -cliff.jump))  # now on every row
+    moves = (
+        budgets_text(_listed_first(some, lines), given, most=4)
+        for some, given in ((budgets, within), (others, WITHIN))
+        if some
+    )
     return Cliffs(
         provenance=provenance,
         lines=tuple(lines),
@@ -198,7 +205,7 @@ def cliffs(
         min_jump=search.min_jump,
         n_found=len(edges),
         n_sparse=sum(sparse),
-        moves=budgets_text(_listed_first(budgets, lines), within, most=4) if budgets else "",
+        moves=", and otherwise ".join(moves),
         n_screened=min((each.n_screened for each in found), default=0),
         _no_evidence=no_evidence,
     )

@@ -1,5 +1,6 @@
 """Find a feature's cliffs: screen on a few rows, then judge and narrow on more."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -88,6 +89,14 @@ class CliffSearch:
         if n_rows >= moves.sweeper.n_rows:
             return moves, self.min_jump
         return replace(moves, sweeper=self._sample(n_rows)), self.min_jump / 2
+
+
+def unnamed(defaults: list[Budget], within: Any, named: list[Budget]) -> list[Budget]:
+    """The default moves of the features that a dict `within` leaves out."""
+    if not isinstance(within, Mapping):
+        return []
+    taken = {budget.column.name for budget in named}
+    return [budget for budget in defaults if budget.column.name not in taken]
 
 
 def default_jump(context: AnalysisContext, measure: Measure) -> float:
