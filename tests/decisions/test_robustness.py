@@ -326,3 +326,16 @@ def test_a_smooth_models_move_is_printed_without_noise_digits():
     found = sw.Analysis(lambda x: x.a + x.b, X, threshold=9.25)
     found = found.robustness(within={"a": 0.059, "b": 0.035})
     assert found.lines[0].move == "a up to 6.959; b up to 2.335"
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_another_cutoff_does_not_repeat_the_search(n_classes, monkeypatch):
+    model, X = whole_world("lightgbm", 0, n_classes)
+    asked, shared = {"within": dict.fromkeys(X, 2), "n_draws": 5}, sw.Analysis(model, X[:60])
+    cutoffs = [None, {0: 0.3}, {1: 0.6}, {1: 0.2}]
+    *expected, last = (sw.Analysis(model, X[:60], threshold=t).robustness(**asked) for t in cutoffs)
+    for cutoff, alone in zip(cutoffs, expected, strict=False):
+        assert shared.with_threshold(cutoff).robustness(**asked).summary == alone.summary
+    monkeypatch.delattr(search, "search_rows")
+    found = shared.with_threshold(cutoffs[-1]).robustness(**asked)
+    assert found.to_frame().equals(last.to_frame()) and found.summary == last.summary

@@ -30,7 +30,7 @@ def robustness(
     sweeper, weights = context.sweeper, context.sweeper.weights
     budgets = make_budgets(sweeper.table, within)
     scoring, no_loss = _scoring(context)
-    (cases, totals, others), in_trees = worst_cases(context, budgets, n_draws, measure, scoring)
+    (_, cases, totals, others), in_trees = worst_cases(context, budgets, n_draws, measure, scoring)
     moves = WorstMoves(sweeper.table, [budget.column for budget in budgets], cases, others)
     _settle_ties(context, cases, moves)
     listed = _listed(context, cases, measure)

@@ -41,6 +41,7 @@ class SearchOutcome(NamedTuple):
     settled: np.ndarray  # (rows,): if none of the points flips the decision, no point does
     rounded: np.ndarray  # (rows,): the model's own predict may differ in the last digits
     leeway: np.ndarray | float = 0.0  # (rows,): and by this much, where a steep link magnifies that
+    bounds: np.ndarray | None = None  # (rows, 2): the output with the cut-off stays between these
 
 
 class Noise(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from sens_widgets.models.outputs import Measure, Outputs
 from sens_widgets.sweep.engine import even_blocks, slices
 from sens_widgets.sweep.progress import tracked
 
+T = TypeVar("T")
 _BLOCK_VALUES = 2**20
+_KEPT_VALUES = 2**22  # a quarter of the cache
 _CHUNK_CELLS = 2**20  # of rows whose boxes are made at once
 
 
@@ -50,7 +52,27 @@ class Totals(NamedTuple):
 
 
 LOWEST, HIGHEST, ANOTHER = range(3)
-Block = tuple[WorstCases, Totals, np.ndarray]  # the last holds the points that are ANOTHER
+
+
+class Block(NamedTuple):
+    """What was found for the rows at `positions`."""
+
+    positions: np.ndarray
+    cases: WorstCases
+    totals: Totals
+    others: np.ndarray  # the worst points that are ANOTHER
+
+
+class _Rows(NamedTuple):
+    """Some rows to search."""
+
+    positions: np.ndarray
+    places: np.ndarray  # of the output that is shown
+    decisions: np.ndarray
+    weights: np.ndarray
+
+    def part(self, rows: slice | np.ndarray) -> "_Rows":
+        return _Rows(*(each[rows] for each in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +98,7 @@ def worst_cases(
     scoring: Scoring | None,
 ) -> tuple[Block, bool]:
     """Every row's worst cases, and whether they were searched for in the trees."""
-    sweeper, table = context.sweeper, context.sweeper.table
-    columns = [covering(budget.column, table.positions(budget.column)) for budget in budgets]
-    noise = Noise.of(columns, n_draws, context.random_state)
-    search = tree_search(context, columns, noise) or ascent(context, columns, noise)
+    sweeper, search = context.sweeper, _search(context, budgets, n_draws)
     in_trees = isinstance(search, TreeSearch)
     if measure.single and not search.needs_decisions:  # this spares a sweep, and its memory
         places, decisions = (np.broadcast_to(each, sweeper.n_rows) for each in (measure.first, 0))
@@ -88,11 +107,10 @@ def worst_cases(
     job = _SearchJob(search, measure, sweeper.outputs, scoring, context.adapter.tolerance)
     kept: Any = None
     totals, others = Totals(np.zeros(()), np.zeros(len(budgets))), dict[int, np.ndarray]()
-    waiting = np.arange(sweeper.n_rows)
+    weights = np.broadcast_to(1.0, sweeper.n_rows) if sweeper.weights is None else sweeper.weights
+    waiting = every = _Rows(np.arange(sweeper.n_rows), places, decisions, weights)
     while True:
-        for rows, (cases, sums, points) in _blocks(
-            context, budgets, job, places, decisions, waiting
-        ):
+        for rows, cases, sums, points in _blocks(context, budgets, job, waiting):
             if kept is None:
                 shapes = (((sweeper.n_rows, *part.shape[1:]), part.dtype) for part in cases)
                 kept = WorstCases(*(np.empty(*shape) for shape in shapes))
@@ -100,52 +118,97 @@ def worst_cases(
                 whole[rows] = part
             totals = Totals(totals.change + sums.change, totals.lost + sums.lost)
             others.update(zip(rows[cases.worst_is == ANOTHER].tolist(), points, strict=True))
-        waiting, harder = np.flatnonzero(~kept.exact), job.search.harder()
-        if harder is None or not len(waiting):
+        if (harder := job.search.harder()) is None or kept.exact.all():
             break
-        job = replace(job, search=harder)
+        job, waiting = replace(job, search=harder), every.part(~kept.exact)
     flipping = [others[row] for row in np.flatnonzero(kept.worst_is == ANOTHER).tolist()]
-    return (kept, totals, np.reshape(flipping, (len(flipping), len(budgets)))), in_trees
+    points = np.reshape(flipping, (len(flipping), len(budgets)))
+    return Block(every.positions, kept, totals, points), in_trees
+
+
+def keeps_search(context: AnalysisContext, budgets: Sequence[Budget], n_draws: int) -> bool:
+    """Whether the search of these rows is cached, so that another cut-off need not repeat it."""
+    return _fits_cache(context, budgets, n_draws) and isinstance(
+        _search(context, budgets, n_draws), TreeSearch
+    )
+
+
+def _search(
+    context: AnalysisContext, budgets: Sequence[Budget], n_draws: int
+) -> TreeSearch | Ascent:
+    table = context.sweeper.table
+    columns = [covering(budget.column, table.positions(budget.column)) for budget in budgets]
+    noise = Noise.of(columns, n_draws, context.random_state)
+    return tree_search(context, columns, noise) or ascent(context, columns, noise)
+
+
+def _fits_cache(context: AnalysisContext, budgets: Sequence[Budget], n_draws: int) -> bool:
+    sweeper = context.sweeper
+    return sweeper.n_rows * _row_values(sweeper.outputs, n_draws, len(budgets)) <= _KEPT_VALUES
+
+
+def _row_values(outputs: Outputs, n_draws: int, n_features: int) -> int:
+    """About how many numbers a `SearchOutcome` holds for each row."""
+    return len(outputs.labels) * (n_draws + 2 * n_features + len(outputs.labels) + 5)
 
 
 def _blocks(
+    context: AnalysisContext, budgets: Sequence[Budget], job: _SearchJob, rows: _Rows
+) -> Iterator[Block]:
+    search, cutoff = job.search, job.outputs.cutoff
+    if not (isinstance(search, TreeSearch) and _fits_cache(context, budgets, search.noise.n_draws)):
+        return _searched(context, budgets, job, rows, _summarised)
+    amounts = tuple((budget.column.name, budget.amount, budget.relative) for budget in budgets)
+    shown = rows.places.tobytes(), rows.decisions.tobytes()
+    goals = cutoff and cutoff.place, search.needs_decisions, shown
+    key = context.values_key, "search", amounts, search.noise.n_draws, search.effort, goals
+    outcomes = context.cache.get(
+        key, lambda: tuple(_searched(context, budgets, job, rows, _as_found))
+    )
+    return (_summarised(found, some, job) for found, some in outcomes)
+
+
+def _searched(
     context: AnalysisContext,
     budgets: Sequence[Budget],
     job: _SearchJob,
-    places: np.ndarray,
-    decisions: np.ndarray,
-    rows: np.ndarray,
-) -> Iterator[tuple[np.ndarray, Block]]:
-    sweeper, search, n_outputs = context.sweeper, job.search, len(job.outputs.labels)
-    row_values = n_outputs * (search.noise.n_draws + 2 * len(budgets) + n_outputs + 5)
-    size = even_blocks(len(rows), min(search.block_rows, _BLOCK_VALUES // row_values))
+    rows: _Rows,
+    reduce: Callable[[SearchOutcome, _Rows, _SearchJob], T],
+) -> Iterator[T]:
+    """Search the rows in blocks. Each outcome is reduced where it was found."""
+    sweeper, search, count = context.sweeper, job.search, len(rows.positions)
+    row_values = _row_values(job.outputs, search.noise.n_draws, len(budgets))
+    size = even_blocks(count, min(search.block_rows, _BLOCK_VALUES // row_values))
     chunk_rows = size * max(_CHUNK_CELLS // (size * max(search.row_cells, len(budgets))), 1)
 
-    def tasks() -> Iterator[Callable[[Any], Block]]:
-        for chunk in (rows[part] for part in slices(0, len(rows), chunk_rows)):
-            frame = sweeper.table.rows.iloc[chunk]
+    def tasks() -> Iterator[Callable[[Any], T]]:
+        for chunk in map(rows.part, slices(0, count, chunk_rows)):
+            frame = sweeper.table.rows.iloc[chunk.positions]
             prepared, boxes = search.prepare(frame), boxes_of(frame, budgets, search.noise)
-            for part in slices(0, len(chunk), size):
-                some, inputs = chunk[part], getattr(prepared, "iloc", prepared)[part]
-                weights = np.ones(len(some)) if sweeper.weights is None else sweeper.weights[some]
-                shown = places[some], decisions[some]
-                yield partial(_search_block, some, inputs, boxes.part(part), *shown, weights)
+            for part in slices(0, len(frame), size):
+                inputs = getattr(prepared, "iloc", prepared)[part]
+                yield partial(_search_block, reduce, chunk.part(part), inputs, boxes.part(part))
 
-    blocks = [rows[part] for part in slices(0, len(rows), size)]
-    results = tracked(sweeper.runner.holding(job).run(tasks(), len(blocks)), len(blocks))
-    return ((some, block) for block, some in zip(results, blocks, strict=True))
+    n_blocks = -(-count // size)
+    return tracked(sweeper.runner.holding(job).run(tasks(), n_blocks), n_blocks)
 
 
 def _search_block(
-    rows: np.ndarray,
+    reduce: Callable[[SearchOutcome, _Rows, _SearchJob], T],
+    rows: _Rows,
     inputs: Any,
     boxes: Boxes,
-    places: np.ndarray,
-    decisions: np.ndarray,
-    weights: np.ndarray,
     job: _SearchJob,
-) -> Block:
-    found, every = job.search.run(inputs, boxes, places, decisions), np.arange(len(places))
+) -> T:
+    return reduce(job.search.run(inputs, boxes, rows.places, rows.decisions), rows, job)
+
+
+def _as_found(found: SearchOutcome, rows: _Rows, _: _SearchJob) -> tuple[SearchOutcome, _Rows]:
+    return found, rows
+
+
+def _summarised(found: SearchOutcome, rows: _Rows, job: _SearchJob) -> Block:
+    places, weights, every = rows.places, rows.weights, np.arange(len(rows.places))
     n_draws, (n_goals, n_features) = job.search.noise.n_draws, found.points.shape[1:]
     goals = slice(1 + n_draws, 1 + n_draws + n_goals)
     shown, decided = found.values[places, every], _decisions(found, job.outputs)
@@ -169,20 +232,28 @@ def _search_block(
         lowest=at_goals[every, lowest],
         highest=at_goals[every, 1 - lowest],
         exact=found.exact,
-        settled=found.settled,
+        settled=_settled(found, job.outputs),
         tied=found.rounded & _near_tie(found.values[..., np.r_[0, goals]], found.leeway, job),
         can_flip=can_flip,
         flip_rate=flips[:, 1 : 1 + n_draws].mean(axis=1),
         worst=at_goals[every, worst],
         worst_is=np.where(another, ANOTHER, further != lowest).astype(np.int8),
-        **_losses(found, rows, n_draws, job.scoring),
+        **_losses(found, rows.positions, n_draws, job.scoring),
         at_lowest=found.points[every, lowest],
         at_highest=found.points[every, 1 - lowest],
     )
     if job.search.harder() is not None:  # the other rows are counted when they are searched again
         weights = weights * found.exact
     totals = Totals(weights @ np.abs(move), weights @ lost)
-    return cases, totals, found.points[every, worst][another]
+    return Block(rows.positions, cases, totals, found.points[every, worst][another])
+
+
+def _settled(found: SearchOutcome, outputs: Outputs) -> np.ndarray:
+    """Whether a flip would have been found, even if the extremes are not proven."""
+    if found.bounds is None or outputs.cutoff is None:
+        return found.settled
+    low, high = found.bounds.T
+    return np.asarray(found.settled | (low > outputs.cutoff.value) | (high < outputs.cutoff.value))
 
 
 def _decisions(found: SearchOutcome, outputs: Outputs) -> np.ndarray:

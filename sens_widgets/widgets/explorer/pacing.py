@@ -41,6 +41,8 @@ class Question(Generic[T]):
     present : callable, optional
         Makes the answer from what `ask` gave. Options that only change how that is drawn belong
         here, so that they cost no prediction.
+    shared_key : hashable, optional
+        Equal for questions whose costly part is the same, and is cached by the analysis.
     """
 
     key: Hashable
@@ -50,6 +52,12 @@ class Question(Generic[T]):
     most_rows: int = MAX_ROWS
     first_seconds: float = _FIRST_SECONDS
     present: Callable[[Stage, Any], T] = lambda _, answer: answer
+    shared_key: Hashable = None
+
+    @property
+    def work(self) -> Hashable:
+        """What takes the time. Once that is done, the question is quick to answer."""
+        return self.shared_key or self.key
 
 
 class Pacer:
@@ -115,16 +123,16 @@ class Pacer:
             sizes.append(sizes[-1] * _GROWTH)
         sizes.append(every)
         # What was answered is held or cached, so a rougher picture need not come first.
-        least = self._answered.get(question.key, 0)
+        least = self._answered.get(question.work, 0)
         most = max(rows_a_second * question.patience, sizes[0], least)
         return [size for size in sizes if least <= size <= most]
 
     def _cost(self, question: Question[T], n_rows: int) -> float:
-        cached = self._answered.get(question.key) == n_rows
+        cached = self._answered.get(question.work) == n_rows
         return 0 if cached else question.predictions_per_row * n_rows
 
     def _remember(self, question: Question[T], n_rows: int) -> None:
-        self._answered[question.key] = n_rows
+        self._answered[question.work] = n_rows
         if len(self._answered) > _REMEMBERED:
             del self._answered[next(iter(self._answered))]
 

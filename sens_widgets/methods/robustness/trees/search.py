@@ -28,7 +28,7 @@ _BLOCK_VISITS = 5e7  # a fraction of a second, if every search of a block is sto
 
 @dataclass(frozen=True, eq=False)
 class TreeSearch:
-    """Branch and bound on the trees, cut down to each row's box."""
+    """Branch and bound on the trees, cut down to each row's box. It reads no cut-off's value."""
 
     model: TreeSum
     trees: Trees
@@ -81,11 +81,16 @@ class TreeSearch:
         raw = trees.base[:, None, None] + found.sums / trees.divisor
         values = self._outputs(raw)
         classes = None if self.model.decide is None else self.model.decide(values)
-        exact = np.asarray(found.solved.all(axis=1))
-        settled = exact if exact.all() else exact | self._settled(found, goals.first_margin)
+        exact, first_margin = np.asarray(found.solved.all(axis=1)), goals.first_margin
+        if self.needs_decisions:
+            settled, bounds = np.asarray(found.solved[:, first_margin:].all(axis=1)), None
+        else:
+            settled, bounds = exact, self._bounds(found.ceilings[:, -2:])
         own_and_goals = np.r_[0, 1 + noise.n_draws + np.arange(n_goals)]
         leeway = self._leeway(raw[..., own_and_goals])
-        return SearchOutcome(values, classes, found.points, exact, settled, found.rounded, leeway)
+        return SearchOutcome(
+            values, classes, found.points, exact, settled, found.rounded, leeway, bounds
+        )
 
     def _leeway(self, raw: np.ndarray) -> np.ndarray:
         """For each row, how far the model's rounding of its sums could move an output."""
@@ -96,22 +101,18 @@ class TreeSearch:
     def _outputs(self, raw: np.ndarray) -> np.ndarray:
         return raw if self.model.link is None else np.asarray(self.model.link(raw), float)
 
-    def _settled(self, found: Searched, first_margin: int) -> np.ndarray:
-        """Whether a flip would have been found, even though the extremes are not proven."""
-        if _has_rivals(self.model, self.outputs):
-            return np.asarray(found.solved[:, first_margin:].all(axis=1))
+    def _bounds(self, ceilings: np.ndarray) -> np.ndarray | None:
+        """From the ceilings of its two goals, what the output with the cut-off cannot pass."""
         if (cutoff := self.outputs.cutoff) is None:
-            return np.zeros(len(found.solved), bool)
-        bounds = found.ceilings[:, first_margin - 2 : first_margin] * [-1, 1]
+            return None
+        bounds = ceilings * [-1, 1]
         if self.model.coupled:
             bounds = Logistic()(bounds)
         else:
             raw = np.tile(bounds / self.trees.divisor, (len(self.trees.base), 1, 1))
             bounds = self._outputs(raw)[cutoff.place]
         room = self.tolerance * np.abs(bounds).max(axis=1, keepdims=True)
-        return (bounds - room > cutoff.value).all(axis=1) | (bounds + room < cutoff.value).all(
-            axis=1
-        )
+        return np.asarray(np.sort(bounds, axis=1) + room * [-1, 1])
 
     def _goals(self, places: np.ndarray, decisions: np.ndarray) -> Goals:
         """Goals whose maxima include a flip wherever the box holds one.

@@ -9,8 +9,10 @@ from ipywidgets import DOMWidget
 
 from sens_widgets.charts.records import Role
 from sens_widgets.charts.tables import TableSpec, figures, names
+from sens_widgets.core.budgets import make_budgets
 from sens_widgets.core.wording import fine_percent
 from sens_widgets.methods.robustness.result import Robustness, WorstRow
+from sens_widgets.methods.robustness.worst_cases import keeps_search
 from sens_widgets.widgets.base.elements import Text, box, set_visible, styled
 from sens_widgets.widgets.base.table_widget import Tiles
 from sens_widgets.widgets.explorer.analysis_pair import Stage
@@ -63,7 +65,12 @@ class RobustnessView(View):
         if analysis._context.sweeper.engine.trees is not None:
             cost = _TREE_SEARCH_PREDICTIONS * (1 + (request.within / _DOUBLING_BUDGET) ** 3)
         key, ask = request.about(self.main, "within", "output"), partial(self._robustness, request)
-        return [Question(key, cost, ask, first_seconds=_LIVE_SECONDS)]
+        kept = all(
+            keeps_search(each._context, make_budgets(each.table, request.within), _DRAW_PREDICTIONS)
+            for each in self.subject.models
+        )
+        search = repr(request.settings("segment", "within", "output")) if kept else None
+        return [Question(key, cost, ask, first_seconds=_LIVE_SECONDS, shared_key=search)]
 
     def extras(self, request: ExplorerState) -> Sequence[Question[Answer]]:
         count = len(self.subject.analysis.features)
