@@ -112,3 +112,18 @@ def test_a_curve_too_long_for_one_sweep_is_joined(monkeypatch):
 def test_a_bad_argument_is_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         sw.Analysis(score, planted.messy()[:5], reference=planted.messy()).what_if(**arguments)
+
+
+def test_the_summary_shows_the_side_of_the_cutoff_and_claims_no_weights():
+    X = pd.DataFrame({"debt": [0, 4998, 10_000, np.nan]})
+    analysis = sw.Analysis(
+        lambda rows: rows["debt"].fillna(7000) / 10_000,
+        X,
+        threshold=0.5,
+        sample_weight=[1, 2, 3, 4],
+    )
+    far, near = analysis.what_if(0).summary, analysis.what_if(1).summary
+    assert "is 0.4998, which is below" in near and "weighted" not in near + far
+    flat = sw.Analysis(lambda rows: 0.4998 + 0 * rows["debt"], X[:3], threshold=0.5)
+    assert "is 0.4998, which is below" in flat.what_if(0).summary
+    assert analysis.what_if(3).curve_chart("debt").layers[-2].value == 0.7

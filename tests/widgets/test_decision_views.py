@@ -5,6 +5,8 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
 
 import sens_widgets as sw
 from tests.widgets.subjects import click, panel, path, rows, stepped
@@ -153,3 +155,33 @@ def test_rows_open_under_any_index(index):
     for place in (7, 6):
         widget.toolbar.controls["what_if_row"].slider.value = place
         assert widget.result.prediction == plane(table).iloc[place]
+
+
+def test_among_many_classes_edits_and_the_other_model_stay_with_the_rows_class():
+    data = X[["a", "b"]].dropna()
+    y = np.digitize(data["a"], [0.33, 0.66])
+    model, other = (LogisticRegression(C=100).fit(data, labels) for labels in (y, 2 - y))
+    row = data.loc[[data["a"].idxmin()]]
+    options = {"view": "What-if", "what_if_row": row.index[0], "feature": "a"}
+    with closing(sw.explore(model, data, against=other, **options)) as widget:
+        x, heights = path(widget, "curve-1", "lines:against")
+        swept = pd.DataFrame({"a": x, "b": row["b"].item()})
+        np.testing.assert_allclose(heights, other.predict_proba(swept)[:, 0], atol=1e-9)
+        assert widget.result.lines[0].new_decision == "class 1"
+        widget.what_if_values = {"a": 0.5}
+        edited = model.predict_proba(row.assign(a=0.5))[0]
+        assert widget.result.decision == "class 1"
+        assert widget.result.prediction == pytest.approx(edited[0])
+
+
+def test_another_cutoff_takes_no_first_look_at_trees_that_were_searched():
+    data = X[["a", "b"]].dropna()
+    model = DecisionTreeRegressor(max_depth=4).fit(data, plane(data))
+    many = data.sample(3000, replace=True, random_state=0)
+    with closing(sw.explore(model, many, view="Robustness", within=0.2)) as widget:
+        shown = []
+        widget.observe(lambda change: shown.append(change.new.n_rows), "result")
+        widget.threshold = 0.3
+        assert shown == [3000]
+        widget.within = 0.15
+        assert shown[1] < 3000

@@ -126,8 +126,9 @@ class Missing(ListResult[Gap]):
         note = (
             f"The mean change in the {self._measure.name} when a feature is missing in every row."
         )
-        key = "Unseen: the reference data have no gap there." + f" Flips are {cutoff}." * bool(
-            cutoff
+        key = (
+            f"Change is the mean size, and Signed the mean rise in the {self.measured}. "
+            f"Unseen: the reference data have no gap there.{cutoff and f' Flips are {cutoff}.'}"
         )
         return TableSpec("Missing values", columns, note, key)
 

@@ -125,7 +125,10 @@ class Monotonicity(ListResult[Violation]):
         note = (
             f"The share of the rows for which the {self.measured} goes the wrong way{self._over}."
         )
-        key = "Near counts only what lies within a small move of the row's own value."
+        key = (
+            "Near counts only what lies within a small move of the row's own value. Travel against "
+            "is the share of all the rises and falls, by size, that go the wrong way."
+        )
         return TableSpec("Monotonicity", columns, note, key, [line.example for line in lines])
 
     def _finding(self) -> str:

@@ -79,10 +79,11 @@ def what_if(
         lines.sort(key=lambda line: -abs(line.new_prediction - line.prediction))
     outputs = context.sweeper.outputs
     return WhatIf(
-        provenance=replace(provenance, n_rows=1, given_rows=1),  # it rests on no sample
+        provenance=replace(provenance, n_rows=1, given_rows=1, weighted=False),
         lines=tuple(lines),
         measured=outputs.name(asked.place),
         row=row,
+        output=outputs.labels[asked.place],
         prediction=asked.prediction,
         decision=outputs.decision_name(asked.decision) if context.decides else "",
         exact=all(each.exact for each in ranges),
@@ -205,6 +206,8 @@ class _OneRow:
         [start] = own_texts(
             self.sweeper, column, _ONLY_ROW, self._places, np.array([value]), tolerance
         )
+        outputs = self.sweeper.outputs
+        several = outputs.classifies and outputs.cutoff is None
         return Alternative(
             column.name,
             self.sweeper.table.rows[column.name].tolist()[0]
@@ -216,6 +219,7 @@ class _OneRow:
             float(distance_of(curve, new, span)[0]),
             bool(self.plausible(column, new)[0]),
             f"{start} → {moved.text}",
+            outputs.decision_name(moved.decision) if several else "",
         )
 
     def _edges(

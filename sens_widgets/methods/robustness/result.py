@@ -221,7 +221,7 @@ class Robustness(ListResult[WorstRow]):
         else:
             at_risk = self.lowest
             if self._cutoff is not None:
-                at_risk = np.where(self.prediction > self._cutoff, self.lowest, self.highest)
+                at_risk = np.clip(self._cutoff, self.lowest, self.highest)
                 layers += [Rule(self._cutoff, label="cut-off"), Rule(self._cutoff, "x")]
             groups = (
                 (self.proven_safe, at_risk, "main", "proven safe"),

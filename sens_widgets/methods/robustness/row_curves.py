@@ -50,6 +50,8 @@ class RowCurve(NamedTuple):
             layers.append(Rule(self.cutoff, label="cut-off"))
         if np.isfinite(self.own[0]):
             layers.append(_point(self.own, "main", "the row"))
+        else:  # it has a prediction, but no place on the axis
+            layers.append(Rule(self.own[1], role="main", label="the row, with no value"))
         if self.moved is not None:
             layers.append(_point(self.moved, "alert", move))
         title = f"Row {row} as {self.column.name} changes"

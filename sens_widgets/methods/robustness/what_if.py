@@ -30,6 +30,7 @@ class Alternative(NamedTuple):
     distance: float
     plausible: bool
     move: str
+    new_decision: str = ""  # where there are more than two to choose from
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -39,6 +40,8 @@ class WhatIf(ListResult[Alternative]):
     Attributes
     ----------
     row : label
+    output : class label or position of an output
+        The one that is shown. Among three or more classes it is by default the row's own.
     prediction : float
         Of the row as it was asked about, with any edited `values`.
     decision : str
@@ -69,6 +72,7 @@ class WhatIf(ListResult[Alternative]):
     """
 
     row: Any
+    output: Any
     prediction: float
     decision: str
     exact: bool
@@ -159,6 +163,7 @@ class WhatIf(ListResult[Alternative]):
                 (NO_VALUE if np.isnan(far) else number_text(far, 2) for far in distances),
             ),
             numbers("After", [line.new_prediction for line in lines], like=gaps),
+            texts("Becomes", (line.new_decision for line in lines)),
             tags("Similar rows", "implausible", (not line.plausible for line in lines), "baseline"),
         )
         what = (
@@ -166,8 +171,10 @@ class WhatIf(ListResult[Alternative]):
         )
         key = (
             f"After is the {self.measured} with that one value. Distance is in spans from the 5th "
-            "to the 95th percentile. A value is implausible outside the range of similar rows."
+            "to the 95th percentile."
         )
+        if not all(line.plausible for line in lines):
+            key += " A value is implausible outside the range of similar rows."
         return TableSpec(f"What if, for row {self.row}", columns, f"For each feature, {what}.", key)
 
     def _every_point(self) -> list[Alternative]:
@@ -188,6 +195,8 @@ class WhatIf(ListResult[Alternative]):
         own = number_text(self.prediction)
         if self.lines:
             own, after = texts_apart(self.prediction, self.lines[0].new_prediction)
+            after = self._clear_of_cutoff(self.lines[0].new_prediction, after)
+        own = self._clear_of_cutoff(self.prediction, own)
         text = f"For row {self.row}{edited} the {self.measured} is {own}"
         cutoff = self.provenance.cutoff_text
         if self.decision.endswith("the cut-off"):  # a regressor's decision has no other name
@@ -203,15 +212,23 @@ class WhatIf(ListResult[Alternative]):
         text += (
             f" {lead}{'' if self.exact else ' that was found'} is to move {first.feature} from "
             f"{first.move.replace(' → ', ' to ')}, which gives {after}"
+            f"{first.new_decision and f' and {first.new_decision}'}"
             f"{'' if first.plausible else ', though no similar row has such a value'}."
         )
         if self.decision and len(self._curves) > 1:
             text += (
-                f" {'' if self.exact else 'At least '}{len(self.lines):,} of the "
-                f"{counted(len(self._curves), 'feature')} can change it alone, within "
-                "their usual ranges."
+                f" Within their usual ranges, {'' if self.exact else 'at least '}"
+                f"{len(self.lines):,} of the {counted(len(self._curves), 'feature')} can change "
+                "the decision alone."
             )
         return text
+
+    def _clear_of_cutoff(self, prediction: float, text: str) -> str:
+        """`text`, with more digits if it would not show on which side of the cut-off it lies."""
+        cutoff = next(iter(self._curves.values())).cutoff
+        if cutoff is None or text != number_text(cutoff):
+            return text
+        return texts_apart(prediction, cutoff, most_digits=8)[0]
 
 
 def distance_of(curve: RowCurve, positions: np.ndarray, span: float) -> np.ndarray:

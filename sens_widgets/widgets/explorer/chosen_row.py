@@ -33,11 +33,13 @@ class ChosenRow:
             return self.own_position(feature)
         return self._subject.positions(feature, [self.edits[feature]])[0]
 
-    def what_if(self, analysis: Analysis, *, edited: bool = True) -> WhatIf:
+    def what_if(self, analysis: Analysis, *, edited: bool = True, output: Any = None) -> WhatIf:
+        """The answer for this row, about `output` or else the request's."""
         read = analysis.table.columns
         values = {name: value for name, value in self.edits.items() if edited and name in read}
         rows = analysis.take([self.place]) if self._repeated else analysis
-        return rows.what_if(self.label, values=values or None, output=self._output)
+        output = self._output if output is None else output
+        return rows.what_if(self.label, values=values or None, output=output)
 
 
 def options_for_place(index: pd.Index, place: int) -> dict[str, Any]:

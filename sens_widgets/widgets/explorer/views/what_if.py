@@ -94,7 +94,11 @@ class WhatIfView(View):
     def _edited(
         self, request: ExplorerState, row: ChosenRow, stage: Stage, recorded: WhatIf
     ) -> Answer:
-        own, other = stage.both(row.what_if)
+        # Among many classes, an edit or the other model may choose another. All show the same one.
+        output = None if stage.analysis.outputs.measure(request.output).single else recorded.output
+        ask = partial(row.what_if, output=output)
+        own = ask(stage.analysis) if row.edits else recorded
+        other = None if stage.against is None else ask(stage.against)
         # The curves are chosen for the row as recorded, so that they stay put under a slider.
         nearest = (line.feature for line in recorded.lines)
         ranked = dict.fromkeys([request.feature, *nearest, *self.owner.order])
@@ -144,8 +148,8 @@ def _on_one_scale(charts: Sequence[Chart]) -> list[Chart]:
     """With the same y axis, so that a feature which does little looks flat."""
     layers = [layer for chart in charts for layer in chart.layers]
     heights = [layer.y for layer in layers if isinstance(layer, Lines | Points)]
-    cutoffs = [layer.value for layer in layers if isinstance(layer, Rule)]
-    values = np.concatenate([cutoffs, *map(np.ravel, heights)])
+    rules = [layer.value for layer in layers if isinstance(layer, Rule)]
+    values = np.concatenate([rules, *map(np.ravel, heights)])
     spare = 0.05 * np.ptp(values)
     limits = (values.min() - spare, values.max() + spare)
     return [replace(chart, y=replace(chart.y, limits=limits)) for chart in charts]
