@@ -127,7 +127,7 @@ def _changed_decisions(case: Case, rule: str, limit: float) -> Iterator[Judgemen
 def _flip_rate_increase(case: Case, rule: str, limit: float) -> Iterator[Judgement]:
     if (both := robustness_of(*case.pair, **case.within)) is None:
         raise Unjudgeable("no feature of one of the models can move by a small amount.")
-    old, new = (each.flip_rate for each in both)
+    old, new = both[0].flip_rate, _robustness(case).flip_rate
     at, row = case.worst_row(new - old)
     example = f"Noise flips row {row} in {new[at]:.0%} of draws, against {old[at]:.0%} before."
     change = paired(old, new, case.analysis.table.weights)
@@ -186,9 +186,15 @@ def _increase(
 
 
 def _robustness(case: Case) -> Robustness:
-    found = case.analysis.robustness(**case.within)
-    if not found.budgets:
+    found, table = case.analysis.robustness(**case.within), case.analysis.table
+    budgets = make_budgets(table, found.settings["within"])
+    if not budgets:
         raise Unjudgeable("no feature can move by a small amount.")
+    if not any(np.less(*each.bounds(table.positions(each.column))).any() for each in budgets):
+        raise Unjudgeable(
+            f"moves of up to {budgets_text(budgets)} change no row. Whole numbers move in whole "
+            "steps, and missing cells do not move."
+        )
     return found
 
 

@@ -39,7 +39,8 @@ class Judgement(NamedTuple):
         if self.rule not in ("monotone", *SHARES):
             return texts_apart(self.value, self.limit)
         value, limit = texts_apart(100 * self.value, 100 * self.limit)
-        return f"{value}%", f"{limit}%"
+        unit = " points" if self.rule == "max_flip_rate_increase" else "%"
+        return value + unit, limit + unit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

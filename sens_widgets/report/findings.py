@@ -101,6 +101,8 @@ def gather(
         """Every row if the gate has searched them for one of these rules, so that both agree."""
         return analysis if rules.keys() & needing else sample
 
+    # The rules' directions are those of the gate's output. For the other class they are reversed.
+    ways = moves | {"output": None} if "monotone" in rules else moves
     every = analysis.features if isinstance(within, Mapping) else None  # not only those it names
     ranking, cliffs = analysis.ranking(**settings), analysis.cliffs(every, **moves)
     pairs, some = analysis.pairs(output=output), analysis.sample(_ROWS_FOR_INFLUENCES)
@@ -122,7 +124,7 @@ def gather(
         performance(analysis._context),
         searched("max_flip_rate", "max_can_flip", "max_flip_rate_increase").robustness(**moves),
         searched("max_missing_flips").missing(output=output),
-        searched("monotone").monotonicity(rules.get("monotone"), **moves),
+        searched("monotone").monotonicity(rules.get("monotone"), **ways),
         ranking, cliffs, diagrams, pairs, influences, fragile, comparison,
     )  # fmt: skip
 

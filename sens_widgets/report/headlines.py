@@ -116,8 +116,8 @@ def _cliffs(found: Findings) -> Headline:
     if most is not first:
         unseen = "" if np.isnan(most.observed) else f" {UNSEEN_ROWS}"
         detail = (
-            f"{most.sentence}{unseen} Of {counted(cliffs.n_found, 'cliff')}, it does most to real "
-            f"rows; the list opens with the one at {first.feature} {first.place}."
+            f"{most.sentence}{unseen} Of the {len(cliffs.lines):,} listed cliffs, it does most to "
+            f"real rows; the list opens with the one at {first.feature} {first.place}."
         )
     alert = not first.sparse or most.near_flips > 0
     return Headline("cliffs", claim, detail, max(harms) / cliffs.n_rows, alert)

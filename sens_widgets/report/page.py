@@ -56,6 +56,7 @@ def write_report(
         The small move, as in `sw.compare`. By default that of the rules, or else 0.01 for
         flips and 0.02 for cliffs.
     output : class label or position of an output, optional
+        The rules, and so the required directions, stay about the analysis's own.
     title : str, optional
     notes : str or list of str
         What a reader should know about the model or the data. They are on the first page.

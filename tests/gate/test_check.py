@@ -181,6 +181,14 @@ def test_a_bad_rule_is_named_and_never_passes(rules, cause):
         sw.check(staircase(threshold=None), rules)
 
 
+@pytest.mark.parametrize("rule", ["max_flip_rate", "max_can_flip", "max_flip_rate_increase"])
+def test_moves_that_change_no_row_are_no_pass(rule):
+    analysis = staircase()
+    with pytest.raises(ValueError, match="moves of up to a ±1% change no row"):
+        sw.check(analysis, {rule: 0, "within": {"a": "1%"}}, against=analysis)
+    assert sw.check(analysis, {rule: 1, "within": {"a": "2%"}}, against=analysis).passed
+
+
 def test_what_the_models_lack_is_named():
     analysis = staircase()
     with pytest.raises(ValueError, match="needs the true responses"):

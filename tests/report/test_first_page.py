@@ -58,13 +58,11 @@ def test_a_classifier_is_scored_at_its_cut_off(weights):
 
 def test_the_rules_small_move_holds_for_every_list_of_cliffs(tmp_path):
     def ramp(rows):  # no cliff for the default move, which is about 0.4
-        return np.clip(rows["rate"] - 8, 0, 2) / 2 + (rows["income"] > 50)
+        return np.clip(rows["rate"] - 8, 0, 2) / 2 + 2 * (rows["income"] > 50)
 
     analysis, flat = sw.Analysis(ramp, X), sw.Analysis(lambda rows: rows["rate"] * 0, X)
-    rules = {"within": {"rate": 2}, "max_jump": 2}
-    assert [cliff.feature for cliff in sw.Analysis(ramp, X).cliffs(min_jump=0.3).lines] == [
-        "income"
-    ]
+    rules = {"within": {"rate": 2}, "max_jump": 3}
+    assert [cliff.feature for cliff in analysis.cliffs().lines] == ["income"]
     page = written(analysis, tmp_path, rules=rules, against=flat)
     for section in ("#cliffs", "#comparison"):
         rows = [line.get_text(" ") for line in page.select(f"{section} tr:has(.rule)")]
@@ -86,6 +84,12 @@ def test_a_report_reuses_the_gates_search_of_a_function(within, tmp_path, monkey
     rules = {"max_flip_rate": 1, "max_flip_rate_increase": 1} | within
     written(new, tmp_path, rules=rules, against=old)
     assert [n_rows for model, n_rows in searched if model is risk] == [20]
+
+
+def test_required_directions_stay_with_the_gates_class(tmp_path):
+    analysis = sw.Analysis(LogisticRegression().fit(X, DEFAULT), X, threshold={"bad": 0.2})
+    page = written(analysis, tmp_path, rules={"monotone": {"rate": "up"}}, output="good")
+    assert any(c.endswith("probability of class bad the required way") for c in claims(page))
 
 
 def test_three_classes_without_probabilities_get_their_error_rate():
