@@ -70,6 +70,23 @@ def test_worst_cases_equal_full_enumeration(kind, seed, n_classes):
         assert (frame - X).abs().to_numpy().max() <= 2 and frame.dtypes.equals(X.dtypes)
 
 
+@pytest.mark.parametrize("kind", ["xgboost", "lightgbm"])
+def test_worst_cases_follow_splits_on_gaps_and_categories(kind):
+    rng, (_, X) = np.random.default_rng(0), whole_world("logistic", 0, 2)
+    X["c"], X["d"] = (X.c % 4).astype("category"), X.d.where(X.d % 3 > 0)
+    y = np.sin(X.a / 2) * X.c.isin([0, 2]) + np.cos(X.b) * X.d.isna() > rng.normal(0, 0.3, len(X))
+    model = worlds.MODELS[kind](0)
+    if kind == "xgboost":
+        model.set_params(enable_categorical=True)
+    found = sw.Analysis(model.fit(X, y), X[:40], reference=X).robustness(within={"a": 2, "b": 2})
+    steps = np.tile(np.indices([5, 5]).reshape(2, -1).T - 2, (40, 1))
+    moved = X[:40].loc[np.arange(40).repeat(25)]
+    moved[["a", "b"]] = (moved[["a", "b"]] + steps).clip(0, 24)
+    boxes = model.predict_proba(moved)[:, 1].reshape(40, 25)
+    assert found.exact.all()
+    assert_allclose([found.lowest, found.highest], [boxes.min(1), boxes.max(1)], atol=1e-6)
+
+
 @pytest.mark.parametrize("kind", ["forest", "lightgbm"])
 @pytest.mark.parametrize("threshold", [None, {2: 0.3}])
 def test_flips_follow_the_decision_whichever_output_is_shown(kind, threshold):

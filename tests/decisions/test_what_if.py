@@ -127,3 +127,9 @@ def test_the_summary_shows_the_side_of_the_cutoff_and_claims_no_weights():
     flat = sw.Analysis(lambda rows: 0.4998 + 0 * rows["debt"], X[:3], threshold=0.5)
     assert "is 0.4998, which is below" in flat.what_if(0).summary
     assert analysis.what_if(3).curve_chart("debt").layers[-2].value == 0.7
+
+
+def test_the_summary_names_the_cutoffs_class_when_another_is_shown():
+    model, X = worlds.fitted("logistic", 0)
+    found = sw.Analysis(model, X, threshold=0.25).what_if(X.index[0], "age", output=0)
+    assert "at a cut-off of 0.25 on the probability of class 1." in found.summary

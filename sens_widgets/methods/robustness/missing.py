@@ -126,8 +126,9 @@ class Missing(ListResult[Gap]):
         note = (
             f"The mean change in the {self._measure.name} when a feature is missing in every row."
         )
+        whose = "" if self._measure.single else " for the row's own class"
         key = (
-            f"Change is the mean size, and Signed the mean rise in the {self.measured}. "
+            f"Change is its size. Signed is the rises less the falls{whose}. "
             f"Unseen: the reference data have no gap there.{cutoff and f' Flips are {cutoff}.'}"
         )
         return TableSpec("Missing values", columns, note, key)

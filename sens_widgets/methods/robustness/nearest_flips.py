@@ -77,9 +77,12 @@ def what_if(
         lines.sort(key=lambda line: np.nan_to_num(line.distance, nan=np.inf))
     else:
         lines.sort(key=lambda line: -abs(line.new_prediction - line.prediction))
-    outputs = context.sweeper.outputs
+    outputs, rule = context.sweeper.outputs, context.cutoff_text
+    if outputs.cutoff is not None and outputs.cutoff.place != asked.place:
+        named = f" on the {outputs.name(outputs.cutoff.place)}"  # or it reads as the shown output's
+        rule = rule.removesuffix(named) + named
     return WhatIf(
-        provenance=replace(provenance, n_rows=1, given_rows=1, weighted=False),
+        provenance=replace(provenance, n_rows=1, given_rows=1, weighted=False, cutoff_text=rule),
         lines=tuple(lines),
         measured=outputs.name(asked.place),
         row=row,

@@ -201,6 +201,8 @@ class Robustness(ListResult[WorstRow]):
         )
         note = f"Real rows, each with its worst small move and its {self.measured}."
         key = "Give the model the row with the new values, and it predicts the number under After."
+        if self._measure.scale is not None:
+            key += f" The rows are ranked by their change on the {self._measure.scale} scale."
         return TableSpec("Worst cases", columns, note, key, [line.move for line in lines])
 
     def chart(self) -> Chart:
