@@ -1,5 +1,7 @@
 """Take the pictures again: `python -m docs.images.remake`. Needs Chromium."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +24,37 @@ FOREST_VIEWS = {
     "rows": "Rows",
 }
 BOOSTER_VIEWS = {"robustness": "Robustness", "what-if": "What-if"}
+EXAMPLES = {
+    "decisions": {"robustness": "found.chart()", "what-if": "asked.chart()"},
+    "answers": {
+        "cliffs": "cliffs.chart()",
+        "fragile": "fragile.row_chart(0)",
+        "moving": "analysis.moving_rows('income', 40_000, 42_000).chart()",
+        "pairs": "pairs.chart()",
+        "support": "analysis.support('loan').chart()",
+        "observational": "real.chart()",
+        "compare": "changes.chart()",
+    },
+}
+STREAM = """
+import sens_widgets as sw
+from river.forest import ARFClassifier
+
+stream = sw.StreamAnalysis(
+    ARFClassifier(seed=0), removal="both", loss="zero_one", n_draws=2,
+    categorical=["elevel", "car", "zipcode"], track=["salary"],
+)
+rows = sw.datasets.agrawal_stream()
+widget = sw.StreamWidget(stream, rows, feature="commission", against="salary")
+widget.step(12_000)
+widget.wait()
+widget
+"""
+TEACHING = """
+from sens_widgets.app.pages import teaching_app
+
+teaching_app()
+"""
 
 
 def save(name: str, screenshot: bytes) -> None:
@@ -43,34 +76,52 @@ def report() -> None:
         save("report", page.screenshot(clip=top))
 
 
-def decisions() -> None:
-    """The pictures of the examples on that page."""
+def examples(page: str, charts: dict[str, str]) -> None:
+    """The pictures of the examples on a page of the manual."""
     names: dict[str, Any] = {}
-    for block in BLOCK.findall(Path(__file__).parent.with_name("decisions.md").read_text("utf-8")):
+    for block in BLOCK.findall(Path(__file__).parent.with_name(f"{page}.md").read_text("utf-8")):
         exec(block, names)
-    for name, result in {"robustness": "found", "what-if": "asked"}.items():
-        save(f"decisions-{name}", png(names[result].chart()))
+    for name, chart in charts.items():
+        save(f"{page}-{name}", png(eval(chart, names)))
 
 
-def explorer(cell: str, views: dict[str, str]) -> None:
+@contextmanager
+def screen_of(cell: str, width: int, scale: float = 1) -> Iterator[Screen]:
     with (
         TemporaryDirectory() as folder,
         page_of(cell, Path(folder)) as address,
         chromium() as browser,
     ):
-        screen = Screen(browser, address, 1180, 1800, scale=1.5)
+        yield Screen(browser, address, width, 1800, scale)
+
+
+def photograph(name: str, screen: Screen) -> None:
+    screen.rest()
+    screen.page.mouse.move(0, 0)
+    screen.fitted()
+    save(name, screen.page.locator(".sw-page").first.screenshot())
+
+
+def explorer(cell: str, views: dict[str, str]) -> None:
+    with screen_of(cell, 1180, scale=1.5) as screen:
         for name, view in views.items():
             screen.open_tab(view)
             if view == "Dependency":
                 screen.page.locator(".sw-chips button").first.click()
-            screen.rest()
-            screen.page.mouse.move(0, 0)
-            screen.fitted()
-            save(name, screen.page.locator(".sw-page").screenshot())
+            photograph(name, screen)
+
+
+def page(name: str, cell: str, last_plot: str) -> None:
+    with screen_of(cell, 1366) as screen:
+        screen.page.locator(f".sw-plot-{last_plot} .curve").first.wait_for(state="attached")
+        photograph(name, screen)
 
 
 if __name__ == "__main__":
     explorer(WINE, FOREST_VIEWS)
     explorer(BOOSTER, BOOSTER_VIEWS)
+    page("stream", STREAM, "draws-observational")
+    page("teaching", TEACHING, "effect")
     report()
-    decisions()
+    for name, charts in EXAMPLES.items():
+        examples(name, charts)
