@@ -93,22 +93,22 @@ class AnalysisContext:
         with self.cache.during_call() as outermost:
             own_code = not self.adapter.known_code
             if outermost:
-                self._check_model(with_predict=own_code)
+                self._check_model()
                 if own_code:
                     self.sweeper.forget_rows()
             yield
             if outermost and (own_code or self.sweeper.engine.calls_model):
                 try:
-                    self._check_model(with_predict=True)
+                    self._check_model()
                 except ModelError:
                     self.cache.clear()  # the changed model's results must not outlast the change
                     raise
 
-    def _check_model(self, with_predict: bool) -> None:
-        if self.watch is not None and not self.watch.unchanged():
-            raise changed_model(self.adapter.name)
-        if with_predict:
+    def _check_model(self) -> None:
+        if self.watch is None:
             self.sweeper.engine.check_predictions()
+        elif not self.watch.unchanged():
+            raise changed_model(self.adapter.name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy binds its own copy of the model, with its own engine, threads and cache."""

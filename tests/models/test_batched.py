@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -50,6 +52,27 @@ def test_column_wise_steps_see_each_row_and_each_point_once(name, monkeypatch):
     np.testing.assert_allclose(result.values, expected[0], atol=1e-12)
     held = oracle.set_value(oracle.set_value(rows, "with gaps", np.nan), "colour", "red")
     np.testing.assert_allclose(pinned.values, oracle.diagram(predict, held, "count", pinned.grid))
+
+
+def test_scalers_are_followed_without_calling_them_unless_a_cell_is_missing(monkeypatch):
+    X = numbers().astype(float)
+    steps = SimpleImputer(add_indicator=True), StandardScaler(), KNeighborsRegressor()
+    model = make_pipeline(*steps).fit(X.mask(X > 2), response())
+    analysis, transform, sizes = sw.Analysis(model, X[:20]), StandardScaler.transform, []
+
+    def counted(self, table):
+        sizes.append(len(table))
+        return transform(self, table)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(StandardScaler, "transform", counted)
+        result = analysis.sensitivity("size", rho=9)
+        assert not sizes
+        pinned = analysis.sensitivity("size", rho=9, given={"count": np.nan})
+        assert sizes
+    for found, rows in [(result, X[:20]), (pinned, X[:20].assign(count=np.nan))]:
+        expected = oracle.diagram(model.predict, rows, "size", found.grid)
+        np.testing.assert_allclose(found.values, expected)
 
 
 def test_a_value_that_a_spliced_step_refuses_is_named():

@@ -166,9 +166,15 @@ def test_changes_without_a_refit_are_refused():
 
 def test_a_change_that_only_the_last_check_sees_leaves_no_result_behind(monkeypatch):
     model = Ridge().fit(numbers(), response())
-    analysis = sw.Analysis(model, numbers(), engine="batched")
-    monkeypatch.setattr(analysis._context.watch, "unchanged", lambda: True)
-    model.coef_ *= 2
+    analysis = sw.Analysis(model, numbers(), engine="batched", n_jobs=1)
+    engine = analysis._context.sweeper.engine
+
+    def sweep_after_an_edit(plan, rows):  # as if another thread made it
+        monkeypatch.undo()
+        model.coef_ *= 2
+        return engine.sweep(plan, rows)
+
+    monkeypatch.setattr(engine, "sweep", sweep_after_an_edit)
     with pytest.raises(sw.ModelError, match="refitted or changed"):
         analysis.sensitivity("size", grid=[0.0, 1.0])
     model.coef_ /= 2

@@ -125,7 +125,7 @@ class ModelWatch:
             self._readings.append(lambda: checksum(model._serialize_model()))  # as pickle gets it
             return
         self._uses_openmp = True
-        self._watch_attributes(model, ["_Booster", "missing"])
+        self._watch_attributes(model, ["_Booster", "missing", "pred_early_stop"])
         if library == "xgboost":
             self._readings.append(lambda: checksum(booster.save_raw()))
         else:

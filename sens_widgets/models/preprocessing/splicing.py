@@ -17,7 +17,7 @@ from sens_widgets.models.errors import Unreadable
 from sens_widgets.models.feeds import Feed
 from sens_widgets.models.introspection.properties import is_stock
 from sens_widgets.models.moves import MovedRows
-from sens_widgets.models.preprocessing.column_traces import places_by_source
+from sens_widgets.models.preprocessing.column_traces import ColumnTrace, places_by_source
 from sens_widgets.models.preprocessing.fed_traces import fed_traces
 from sens_widgets.models.preprocessing.tracing import TRACED_ROWS, trace_columns
 
@@ -30,6 +30,7 @@ class Splicer:
     separate: list[Any]  # the first steps, which treat each column on its own
     later: list[Any]
     made_from: dict[Hashable, np.ndarray]
+    recipes: list[ColumnTrace] | None  # for every column that `separate` makes, if all have one
 
     def __call__(self, rows: MovedRows) -> Any:
         # The originals, and then a row for each grid point, all hold moved cells: the cells that
@@ -39,10 +40,19 @@ class Splicer:
         places = np.concatenate([np.zeros(count, np.intp), points])
         moves = [move._replace(places=places % len(move.cells)) for move in rows.moves]
         row = np.concatenate([np.arange(count), np.zeros_like(points)])
-        table = _through(self.separate, self.feed(MovedRows(rows.originals, row, moves).frame()))
+        table = self._transform(MovedRows(rows.originals, row, moves).frame())
         parts = [(self.made_from[move.name], count + move.places) for move in rows.moves]
         splice = _splice_sparse if sparse.issparse(table) else _splice_dense
         return _through(self.later, splice(table, rows.row, parts))
+
+    def _transform(self, rows: pd.DataFrame) -> Any:
+        """A step's checks of a frame can take as long as a small network, so recipes come first."""
+        if self.recipes is not None:
+            numbers = rows.to_numpy()
+            if numbers.dtype == np.float64 and np.isfinite(numbers).all():  # nothing to refuse
+                columns = dict(zip(rows.columns, numbers.T, strict=True))
+                return np.column_stack([each.follow(columns[each.source]) for each in self.recipes])
+        return _through(self.separate, self.feed(rows))
 
 
 def find_splicer(steps: list[Any], feed: Feed, sample: pd.DataFrame) -> Splicer | None:
@@ -58,7 +68,9 @@ def find_splicer(steps: list[Any], feed: Feed, sample: pd.DataFrame) -> Splicer 
             break
         if (sparse.issparse(table) or type(table) is np.ndarray) and table.ndim == 2:
             made_from = places_by_source(traces, sample.columns)
-            found = Splicer(feed, steps[:count], steps[count:], made_from)
+            plain = not sparse.issparse(table) and table.dtype == np.float64
+            recipes = traces if plain and all(each.recipe is not None for each in traces) else None
+            found = Splicer(feed, steps[:count], steps[count:], made_from, recipes)
     return found
 
 
