@@ -2,7 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -27,6 +29,8 @@ from benchmarks.timing import baseline_seconds, duration, print_table, seconds, 
 from benchmarks.zoo import one_hot_pipeline
 
 _BUDGET = 0.2  # seconds for each measurement
+# Not every model takes missing values, and many classes have no one direction.
+_REFUSALS = dict.fromkeys(["missing", "monotonicity", "check"], (ValueError,))
 
 
 class Shape(NamedTuple):
@@ -78,6 +82,7 @@ def _calls(analysis: Any, rho: int, report: Path) -> dict[str, Callable[[], Any]
         "sensitivity": partial(analysis.sensitivity, "x0", rho=rho),
         "of the last feature": partial(analysis.sensitivity, last, rho=rho),
         "observational": partial(analysis.sensitivity, "x0", rho=rho, removal="observational"),
+        "effect": partial(analysis.effect, "x0", rho=rho),
         "sweep": partial(analysis.sweep, "x0", rho=rho),
         "support": partial(analysis.support, "x0", rho=rho),
         "ranking": partial(analysis.ranking, rho=rho),
@@ -90,6 +95,11 @@ def _calls(analysis: Any, rho: int, report: Path) -> dict[str, Callable[[], Any]
         "PFI": analysis.importance,
         "SAGE": partial(analysis.importance, method="sage", n_draws=2),
         "compare": partial(sw.compare, analysis, analysis, rho=rho),
+        "robustness": analysis.robustness,
+        "monotonicity": partial(analysis.monotonicity, {"x0": "up"}),
+        "missing": analysis.missing,
+        "what_if": partial(analysis.what_if, 0),
+        "check": partial(sw.check, analysis, {"monotone": {"x0": "up"}, "max_jump": 0.5}),
         "write_report": partial(sw.write_report, analysis, report),
     }
 
@@ -104,7 +114,8 @@ def _measure(shape: Shape, report: Path) -> dict[str, str]:
         "Analysis": seconds(partial(sw.Analysis, model, X, y)),
     }
     for name, call in _calls(analysis, shape.rho, report).items():
-        times[name] = uncached_seconds(analysis, call, _BUDGET)
+        with suppress(*_REFUSALS.get(name, ())):
+            times[name] = uncached_seconds(analysis, call, _BUDGET)
     return {name: duration(time) for name, time in times.items()}
 
 
@@ -117,8 +128,12 @@ def main() -> None:
             for shape in shapes()
         }
     calls = list(next(iter(measured.values())))
-    for title, some in (("Diagrams", calls[:10]), ("Answers", [calls[0], *calls[10:]])):
-        lines = ([case, *(times[call] for call in some)] for case, times in measured.items())
+    parts = {"Diagrams": calls[2:11], "Answers": calls[11:19], "Decisions": calls[19:]}
+    for title, part in parts.items():
+        some = [*calls[:2], *part]
+        lines = (
+            [case, *map(times.get, some, repeat("refused"))] for case, times in measured.items()
+        )
         print_table(f"{title} on other shapes", ["Rows × features", *some], lines)
 
 

@@ -39,7 +39,11 @@ def table(n_rows: int, n_features: int) -> pd.DataFrame:
 
 def finished(*arguments: object) -> float:
     command = [*COMMAND, *map(str, arguments)]
-    return seconds(partial(subprocess.run, command, check=True, capture_output=True))
+    started = perf_counter()
+    done = subprocess.run(command, capture_output=True, check=False)
+    if (arguments[0], done.returncode) != ("check", 1):  # a rule may fail
+        done.check_returncode()
+    return perf_counter() - started
 
 
 def first_page(*arguments: object) -> float:
@@ -65,6 +69,8 @@ def read(path: Path) -> pd.DataFrame:
 
 def timings(folder: Path) -> Iterator[tuple[str, str, float]]:
     data, model, report = folder / "data.csv", folder / "model.joblib", folder / "report.html"
+    rules = folder / "rules.toml"
+    rules.write_text('max_jump = 10\nmonotone = { x1 = "up" }\n', "utf-8")
     table(200, 5).to_csv(data, index=False)
     finished("report", data, "-o", report)  # compiles the kernels, once for good
     imports = [sys.executable, "-c", "import pandas, sklearn.ensemble"]
@@ -80,6 +86,7 @@ def timings(folder: Path) -> Iterator[tuple[str, str, float]]:
         given = (data, "--model", model)
         yield "`rank --model`", case, finished("rank", *given)
         yield "`report --model`", case, finished("report", *given, "-o", report)
+        yield "`check`", case, finished("check", *given, "--rules", rules)
         if name != "wide":
             yield "`serve --model`, to the first page", case, first_page("serve", *given)
         if name == "small":
