@@ -11,7 +11,10 @@ from ipywidgets import HTML
 from sklearn.ensemble import RandomForestClassifier
 
 import sens_widgets as sw
+from sens_widgets.compiling import WouldCompile
+from sens_widgets.removal import subgroups
 from sens_widgets.widgets.base.children import family
+from sens_widgets.widgets.explorer.views.sensitivity import SensitivityView
 from tests import oracle
 from tests.widgets.subjects import (
     HOSTILE,
@@ -257,3 +260,26 @@ def test_labels_name_the_spike_and_read_as_their_values():
     assert ("year", "2005") in panel(widget, "values").table.rows
     widget.update(view="Sensitivity", feature="sex")
     assert panel(widget, "diagram").chart.layers[0].values == pytest.approx([2])
+
+
+def test_the_first_picture_does_not_wait_for_the_subgroup_kernels(monkeypatch):
+    shown, show = [], SensitivityView.show
+
+    def not_compiled(*_):
+        monkeypatch.setattr(subgroups, "fit_subgroups", fit)
+        raise WouldCompile
+
+    def recorded(view, request, stage, answer):
+        shown.append(answer)
+        show(view, request, stage, answer)
+
+    x = np.r_[np.linspace(0, 1, 3950), np.linspace(3, 4, 50)]
+    squares = pd.DataFrame({"x": x, "twin": 2 * x})
+    fit, fresh = subgroups.fit_subgroups, sw.Analysis(lambda table: table["x"] ** 2, squares)
+    monkeypatch.setattr(subgroups, "fit_subgroups", not_compiled)
+    monkeypatch.setattr(SensitivityView, "show", recorded)
+    with closing(sw.Explorer(fresh, feature="x", rho=4, grid="uniform")) as explorer:
+        assert explorer.error is None
+    sketch, whole = (answer for answer in shown if "diagram" in answer.panels)
+    np.testing.assert_allclose(sketch.results["sensitivity"].values, [1, 3, 5, 7])
+    assert "plausible for" in whole.finding and "plausible for" not in sketch.finding

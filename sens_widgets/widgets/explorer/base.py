@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from time import perf_counter
 from typing import Any, ClassVar, cast
 
@@ -11,6 +12,7 @@ from traitlets import Instance
 
 from sens_widgets.analysis import Analysis
 from sens_widgets.charts.records import Chart
+from sens_widgets.compiling import WouldCompile, without_compiling
 from sens_widgets.core.result import Result
 from sens_widgets.models.errors import ModelError
 from sens_widgets.sweep.progress import unwatched
@@ -27,6 +29,7 @@ from sens_widgets.widgets.explorer.toolbar import Toolbar
 from sens_widgets.widgets.explorer.views.answer import Answer
 from sens_widgets.widgets.explorer.views.view import View
 
+_LOADING = Pause(3.0)  # compiling holds the interpreter, which a page needs in order to load
 _PAINTING = Pause(0.06)  # more work now would hold up the messages that draw the first picture
 _RESTING = Pause(0.2)  # extras start only once the user lets a slider rest
 
@@ -191,14 +194,24 @@ class BaseExplorer(BaseWidget, Options):
         """Answer the current request in the background; when opening, its first part at once."""
         view, request = self._show_options(), self.request
         self._asked = request
-        updates = self._updates(view, request)
         try:
-            if opening:
-                cast(Update, next(updates))()
+            updates = self._open_view(view, request) if opening else self._updates(view, request)
         except Exception as error:
             self._end(error)
         else:
             self.submit(lambda: updates)
+
+    def _open_view(self, view: View, request: ExplorerState) -> Iterator[Update | Pause]:
+        """Show the first picture, and give the updates that are left."""
+        started, updates = perf_counter(), self._updates(view, request)
+        try:
+            with without_compiling():
+                cast(Update, next(updates))()
+        except WouldCompile:  # the first run after installing
+            sketches = self._pacer.refine(partial(view.stage, request), view.sketch(request))
+            self._show(view, request, *next(sketches), perf_counter() - started)
+            return chain([_LOADING], self._updates(view, request))
+        return updates
 
     def _updates(self, view: View, request: ExplorerState) -> Iterator[Update | Pause]:
         started = perf_counter()

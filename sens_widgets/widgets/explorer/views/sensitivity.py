@@ -1,6 +1,7 @@
 """The Sensitivity view: the diagram, the signed effect, cliffs, and the rows that move."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from math import inf
 
@@ -84,6 +85,10 @@ class SensitivityView(View):
         key = request.about(_MOVING, "feature", "brush", "output")
         return [diagram, Question(key, _RANGE_PREDICTIONS, partial(self._moving, request))]
 
+    def sketch(self, request: ExplorerState) -> Question[Answer]:
+        ask = partial(self._diagram, request, with_support=False)
+        return replace(self.questions(request)[0], key="sketch", ask=ask)
+
     def extras(self, request: ExplorerState) -> Sequence[Question[Answer]]:
         questions: list[Question[Answer]] = []
         if not request.brush:
@@ -103,15 +108,17 @@ class SensitivityView(View):
         rough = _CLIFFS in self.stages and self.stages[_CLIFFS].rough
         set_visible(self.search, rough and not request.all_cliffs)
 
-    def _diagram(self, request: ExplorerState, stage: Stage) -> Answer:
+    def _diagram(self, request: ExplorerState, stage: Stage, with_support: bool = True) -> Answer:
         feature, settings = request.feature, request.settings("rho", "grid", "removal", "output")
         own, other = stage.both(lambda rows: rows.sensitivity(feature, **settings), feature)
         effect, other_effect = stage.both(lambda rows: rows.effect(feature, **settings), feature)
-        support = stage.analysis.support(feature, **request.settings("rho", "grid"))
+        support = None
+        if with_support:
+            support = stage.analysis.support(feature, **request.settings("rho", "grid"))
         if other_effect and other_effect.measured != effect.measured:  # each chose its own class
             other_effect = None
         panels: Panels = {
-            "diagram": own.chart(other, support.values),
+            "diagram": own.chart(other, support.values if support else None),
             "effect": overlaid(effect.chart(), other_effect.chart() if other_effect else None),
         }
         results = named(self.main, own, other) | named("effect", effect, other_effect)
@@ -142,7 +149,9 @@ class SensitivityView(View):
         self.owner.update(brush=ends and rounded_outwards(column, ends))
 
 
-def _doubt(result: Sensitivity, support: Support) -> str:
+def _doubt(result: Sensitivity, support: Support | None) -> str:
+    if support is None:
+        return ""
     share = support.values[result.values.argmax()]
     if share >= WEAK_SUPPORT or not result.total:
         return ""

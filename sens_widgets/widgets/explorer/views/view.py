@@ -75,6 +75,10 @@ class View(Box):
         """What to ask the analysis. They are asked in the background, so they touch no widget."""
         raise NotImplementedError
 
+    def sketch(self, request: ExplorerState) -> Question[Answer]:
+        """What to open on where the first question would wait for the compiler."""
+        return self.questions(request)[0]
+
     def extras(self, request: ExplorerState) -> Sequence[Question[Answer]]:
         """What to ask once those are answered and the controls are at rest."""
         return ()
