@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
+import pyarrow as pa
 
 from sens_widgets import datasets
 from sens_widgets.app.failures import about
@@ -37,6 +38,7 @@ def _load(name: str) -> Data:
 def _read(name: str, content: bytes, answers: Mapping[str, str]) -> Data | UploadQuestion:
     notes: list[str] = []
     conventions = Conventions(**answers)
+    _return_freed_memory()
     with about(name):
         try:
             cells = read_cells(name, io.BytesIO(content), notes, conventions, UPLOAD_LIMITS)
@@ -50,6 +52,12 @@ def _read(name: str, content: bytes, answers: Mapping[str, str]) -> Data | Uploa
         return Data(name, frame, usual_response(frame), tuple(notes))
 
 
+def _return_freed_memory() -> None:
+    """Arrow and numpy each keep what they have freed, and neither can use the other's."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
+
+
 def _question(file_name: str, doubt: Ambiguous) -> UploadQuestion:
     answers = {
         answer: f"{_ANSWER_NAMES.get(answer, answer)} ({reading})"
@@ -59,6 +67,7 @@ def _question(file_name: str, doubt: Ambiguous) -> UploadQuestion:
 
 
 def _fit(data: Data, response: str, family: str) -> tuple[Bind, Sequence[str]]:
+    _return_freed_memory()
     inputs = fit(data.frame.drop(columns=response), data.frame[response], family)
     outputs = len(getattr(inputs.model, "classes_", [None]))
     most_rows = min(_MOST_ANALYSED_ROWS, _MOST_ANALYSED_VALUES // outputs)

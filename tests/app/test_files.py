@@ -245,6 +245,14 @@ def test_a_parquet_files_decimals_and_days_are_exact(backend):
     assert frame.iloc[1].isna().all()
 
 
+def test_an_uploads_lists_and_records_are_left_out():
+    stored = pd.DataFrame({"x": [1.5, 2.5], "tags": [["a"], []], "at": [{"n": 1}, {"n": 2}]})
+    assert list(read(stored.to_parquet(), "table.parquet")[0]) == ["x", "tags", "at"]
+    frame, notes = read(stored.to_parquet(), "table.parquet", UPLOAD_LIMITS)
+    assert frame.to_dict("list") == {"x": [1.5, 2.5]}
+    assert notes == [f"Left out {name!r}: it holds lists or records." for name in ("tags", "at")]
+
+
 def test_a_parquet_file_is_refused_before_it_has_swollen():
     texts = pa.DictionaryArray.from_arrays(np.zeros(10_000, np.int32), ["a" * 2_000])  # 20 MB
     parquet.write_table(pa.table({"text": texts}), file := io.BytesIO(), store_schema=False)

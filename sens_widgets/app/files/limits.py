@@ -10,6 +10,7 @@ class Limits:
     columns: int = 20_000
     cells: int = 200_000_000
     sheet_megabytes: float | None = None  # of memory, to load a workbook's sheet
+    nested: bool = True  # whether to read lists and records, which take ten times their size
 
     def check_bytes(self, size: int) -> None:
         if size > self.megabytes * 10**6:
@@ -27,5 +28,5 @@ class Limits:
 FILE_LIMITS = Limits()
 # These keep a kernel under the 1 GB that Binder guarantees.
 UPLOAD_LIMITS = Limits(
-    megabytes=100, rows=500_000, columns=1_000, cells=10_000_000, sheet_megabytes=300
+    megabytes=100, rows=500_000, columns=1_000, cells=10_000_000, sheet_megabytes=300, nested=False
 )

@@ -44,7 +44,7 @@ def read_cells(
     if name.endswith(".numbers"):
         raise ValueError("this is Apple's own format. Export the sheet to Excel or CSV.")
     if name.endswith((".parquet", ".pq")):
-        return _read_parquet(file, limits)
+        return _read_parquet(file, limits, notes)
     if name.endswith(_WORKBOOKS):
         rows, separator = read_sheet(file, conventions.sheet, limits, notes), ","
     else:
@@ -58,7 +58,7 @@ def read_cells(
     return RawTable(frame, separator, has_header=False)
 
 
-def _read_parquet(file: IO[bytes], limits: Limits) -> RawTable:
+def _read_parquet(file: IO[bytes], limits: Limits, notes: list[str]) -> RawTable:
     from pyarrow import parquet
 
     stored = parquet.ParquetFile(file)
@@ -71,6 +71,10 @@ def _read_parquet(file: IO[bytes], limits: Limits) -> RawTable:
         limits.check_bytes(size)
         batches.append(batch)
     table = pa.Table.from_batches(batches, stored.schema_arrow)
+    if not limits.nested:
+        nested = [field.name for field in table.schema if pa.types.is_nested(field.type)]
+        notes += [f"Left out {name!r}: it holds lists or records." for name in nested]
+        table = table.drop_columns(nested)
     # Decimals and days would become Python objects, which take many times the memory.
     for place, field in enumerate(table.schema):
         if pa.types.is_decimal(field.type):  # by way of text, or 0.35 would be 0.35000000000000003
