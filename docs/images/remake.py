@@ -58,7 +58,11 @@ teaching_app()
 
 
 def save(name: str, screenshot: bytes) -> None:
-    Image.open(BytesIO(screenshot)).save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+    """With a palette, which makes the file about a third of the size."""
+    image = (
+        Image.open(BytesIO(screenshot)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    )
+    image.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
 
 
 def report() -> None:
