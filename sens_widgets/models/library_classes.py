@@ -1,5 +1,6 @@
 """Recognise library classes by name, so that no optional library is imported to ask."""
 
+import json
 from functools import lru_cache
 from typing import Any
 
@@ -65,3 +66,11 @@ def native_booster(model: Any) -> Any:
     if is_a(model, "xgboost.XGBModel"):
         return model.get_booster()
     return model.booster_ if is_a(model, "lightgbm.LGBMModel") else model
+
+
+def catboost_loss(model: Any) -> str:
+    """The name of the loss. A sum of models has one, but no parameters."""
+    stored = model.get_metadata()
+    if "params" in stored:
+        return model.get_all_params().get("loss_function", "").partition(":")[0]
+    return json.loads(stored.get("loss_function", "{}")).get("type", "")

@@ -15,7 +15,13 @@ import statsmodels.api as sm
 import xgboost
 from numpy.testing import assert_array_equal
 from sklearn.cluster import Birch
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor, VotingRegressor
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import (
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+    StackingRegressor,
+    VotingRegressor,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -37,6 +43,14 @@ MODELS = {
         X, Y
     ),
     "statsmodels": lambda: sm.OLS(Y, X).fit(),
+    # The predict of these two sets attributes.
+    "stack": lambda: StackingRegressor([("line", Ridge())], cv=2).fit(X, Y),
+    "frames": lambda: make_pipeline(
+        make_column_transformer((MinMaxScaler(), ["a"]), remainder="passthrough").set_output(
+            transform="pandas"
+        ),
+        Ridge(),
+    ).fit(X, Y),
 }
 
 
@@ -49,6 +63,8 @@ EDITS = {
     "forest": lambda model: model[3].tree_.value.__setitem__(-1, 99),
     "histogram": lambda model: model._predictors[1][0].nodes["value"].__setitem__(-1, 99),
     "pipeline": lambda model: model[0].statistics_.__setitem__(0, 99),
+    "stack": lambda model: model.final_estimator_.coef_.fill(9),
+    "frames": lambda model: setattr(model[1], "coef_", 2 * model[1].coef_),
     "neighbours": lambda model: model.set_params(n_neighbors=6),
     "lightgbm": lambda model: model.booster_.set_leaf_output(2, 3, 99),
     "xgboost": other_trees,
@@ -97,6 +113,12 @@ def test_another_number_of_threads_is_no_edit(name):
     before = analysis.sensitivity("a", rho=4)
     model.set_params(n_jobs=2).predict(X)
     assert analysis.sensitivity("a", rho=4) is before
+
+
+def test_a_sum_of_catboost_models_is_read():
+    model = catboost.sum_models([MODELS["catboost"]()] * 2, weights=[1, 2])
+    swept = sw.Analysis(model, X).sweep("a", grid=[0.0, 1.0]).predictions[:, 1, 0]
+    np.testing.assert_allclose(swept, model.predict(X.assign(a=1.0)))
 
 
 def test_what_a_wrapper_cloned_may_be_fitted_again():

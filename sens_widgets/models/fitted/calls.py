@@ -11,7 +11,13 @@ from sens_widgets.models.decisions import AtLeast, Rule, greatest, known_rule
 from sens_widgets.models.errors import ModelError
 from sens_widgets.models.introspection.objectives import xgboost_settings
 from sens_widgets.models.introspection.wrappers import Layers
-from sens_widgets.models.library_classes import booster_library, is_a, native_booster, stock_class
+from sens_widgets.models.library_classes import (
+    booster_library,
+    catboost_loss,
+    is_a,
+    native_booster,
+    stock_class,
+)
 from sens_widgets.models.outputs import Outputs
 
 KINDS: dict[str, Any] = {
@@ -130,7 +136,7 @@ def _has_many_responses(core: Any, classes: Any) -> bool:
     if booster_library(core) == "xgboost":
         return xgboost_settings(native_booster(core)).targets > 1
     if booster_library(core) == "catboost":
-        return core.get_all_params()["loss_function"] in ("MultiLogloss", "MultiCrossEntropy")
+        return catboost_loss(core) in ("MultiLogloss", "MultiCrossEntropy")
     binarizer = getattr(core, "_label_binarizer", getattr(core, "label_binarizer_", None))
     return getattr(binarizer, "y_type_", "").startswith("multilabel")
 

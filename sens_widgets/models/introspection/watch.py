@@ -9,6 +9,7 @@ from itertools import chain
 from operator import is_
 from typing import Any
 
+import joblib
 import numpy as np
 from scipy import sparse
 from xxhash import xxh3_64_intdigest as checksum
@@ -155,5 +156,8 @@ def _lightgbm_checksum(booster: Any) -> int:
 
 
 def _same(now: Any, before: Any) -> bool:
-    both_plain = isinstance(now, _PLAIN) and isinstance(before, _PLAIN)
-    return now is before or (both_plain and repr(now) == repr(before))
+    """A predict may replace an attribute with an equal one, as a stack's does."""
+    try:
+        return now is before or joblib.hash(now) == joblib.hash(before)
+    except Exception:  # what cannot be hashed is not known to be equal
+        return False

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sens_widgets.models.errors import Unreadable
-from sens_widgets.models.library_classes import is_a
+from sens_widgets.models.library_classes import catboost_loss, is_a
 from sens_widgets.models.preprocessing.input_conversion import InputConversion
 from sens_widgets.models.trees.ensemble import Ensemble
 from sens_widgets.models.trees.links import Link, Logistic, softmax
@@ -65,7 +65,7 @@ def read_catboost(model: Any) -> ParsedEstimator:
 
 
 def _link(model: Any, n_raw_outputs: int) -> Link | None:
-    loss = model.get_all_params().get("loss_function", "").partition(":")[0]
+    loss = catboost_loss(model)
     if len(model.classes_):
         return softmax if n_raw_outputs > 1 and loss == "MultiClass" else Logistic()
     if not is_a(model, "catboost.CatBoostRegressor"):
