@@ -1,8 +1,9 @@
 """What the model does when a feature is missing."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ from sens_widgets.table.weights import or_ones
 
 _BLOCK_CELLS = 2**21
 _BLOCK_PREDICTIONS = 50_000
-_FEWEST_ROWS = 1000  # of a block, which costs a call of predict for each feature
+_FEWEST_ROWS = 1000  # of a block, which may cost a call of predict for each feature
 
 
 class Gap(NamedTuple):
@@ -164,6 +165,9 @@ class Missing(ListResult[Gap]):
         )
 
 
+_Predicted = tuple[np.ndarray, np.ndarray]  # as `predict_rows` gives them
+
+
 class _Sums(NamedTuple):
     """What a gap in one feature does to a block of rows."""
 
@@ -230,14 +234,11 @@ def _try_gaps(
     (own, decisions), every, found = predict(rows), np.arange(len(rows)), list[_Sums | str]()
     shown = (np.full(len(rows), measure.first) if measure.single else decisions), every
     by_decision = partial(np.bincount, decisions % (len(own) + 1), minlength=len(own) + 1)
-    for name, gap in gaps.items():
-        gapped = rows.copy(deep=False)
-        set_cells(gapped, name, gap.take(0 * every))
-        try:
-            values, decided = predict(gapped)
-        except ModelError as error:
-            found.append(str(error))
+    for answer in _with_each_gap(predict, rows, gaps):
+        if isinstance(answer, str):
+            found.append(answer)
             continue
+        values, decided = answer
         sizes, flips = change(own, values, measure), (decided != decisions) & (weights > 0)
         signed = measure.scaled(values[shown]) - measure.scaled(own[shown])
         at = int(np.lexsort((-sizes, ~flips, weights == 0))[0])
@@ -246,6 +247,45 @@ def _try_gaps(
             _Sums(np.array([sizes, signed]) @ weights, by_decision(weights * flips), worst)
         )
     return by_decision(weights), found
+
+
+def _with_each_gap(
+    predict: Callable[[pd.DataFrame], _Predicted], rows: pd.DataFrame, gaps: dict[Hashable, Any]
+) -> Iterator[_Predicted | str]:
+    """The predictions with each feature missing, or the model's error.
+
+    A call can cost much for each column of a frame, so features share one where they can.
+    """
+    most, dtypes = min(_BLOCK_CELLS // rows.size, _BLOCK_PREDICTIONS // len(rows)), rows.dtypes
+    for shares, run in groupby(gaps, lambda name: gaps[name].dtype == dtypes[name]):
+        names, size = list(run), max(most, 1) if shares else 1
+        for start in range(0, len(names), size):
+            yield from _in_one_call(
+                predict, rows, {n: gaps[n] for n in names[start : start + size]}
+            )
+
+
+def _in_one_call(
+    predict: Callable[[pd.DataFrame], _Predicted], rows: pd.DataFrame, gaps: dict[Hashable, Any]
+) -> Iterator[_Predicted | str]:
+    copy, row = np.indices((len(gaps), len(rows))).reshape(2, -1)
+    gapped = rows.take(row)
+    for place, (name, gap) in enumerate(gaps.items()):
+        cells = gap.take(0 * row)
+        if len(gaps) > 1:
+            cells = cells_of(gapped[name]).copy()
+            cells[copy == place] = gap[0]
+        set_cells(gapped, name, cells)
+    try:
+        values, decisions = predict(gapped)
+    except ModelError as error:
+        if len(gaps) == 1:
+            yield str(error)
+            return
+        for name, gap in gaps.items():  # to learn which of them it refuses
+            yield from _in_one_call(predict, rows, {name: gap})
+    else:
+        yield from zip(np.hsplit(values, len(gaps)), np.hsplit(decisions, len(gaps)), strict=True)
 
 
 def _line(
