@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
@@ -185,9 +186,12 @@ class BatchedEngine:
         few = len(self._witnesses)
         count = int(np.clip(few * 0.2 / call_seconds, 2 * few, _TIMED_ROWS))
         batch = self._witnesses.take(np.arange(count) % few)
-        started = time.perf_counter()
-        self._adapter.predict(batch)
-        extra = (time.perf_counter() - started - call_seconds) / (count - few)
+        predict = partial(self._adapter.predict, batch)
+        with nullcontext() if self.multithreaded else one_native_thread():
+            seconds = timeit(predict, number=1)
+            if seconds < _BLOCK_SECONDS:  # one hiccup must not shrink every later block
+                seconds = min(seconds, timeit(predict, number=1))
+        extra = (seconds - call_seconds) / (count - few)
         return max(extra, _ROW_BUILDING_SECONDS)
 
 

@@ -7,6 +7,7 @@ from sens_widgets.sweep.engine import Crossings
 from sens_widgets.table.columns import Column
 from sens_widgets.table.table import Table
 
+_FIRST_REACH = 512  # moves on either side of a peak
 _MOVES_BESIDE = 5
 _PROBES = 100  # evenly spaced, and as many again at the quantiles
 CLIFF_POINTS = 2 * _PROBES  # about what the search of one feature costs for each row
@@ -113,6 +114,12 @@ def _local_maxima(jumps: Jumps, least: float) -> np.ndarray:
 
 def _hill(jumps: Jumps, peak: int, level: float) -> slice:
     """The unbroken run of moves around a peak that stay above `level` and go its way."""
-    outside = np.flatnonzero((jumps.sizes < level) | (jumps.signed @ jumps.signed[peak] < 0))
-    bounds, place = np.concatenate([[-1], outside, [len(jumps.sizes)]]), outside.searchsorted(peak)
-    return slice(bounds[place] + 1, bounds[place + 1])
+    reach = _FIRST_REACH
+    while True:  # a deep forest has thousands of peaks among a million moves, so look nearby first
+        start, stop = max(peak - reach, 0), min(peak + reach, len(jumps.sizes))
+        turned = jumps.signed[start:stop] @ jumps.signed[peak] < 0
+        outside = start + np.flatnonzero((jumps.sizes[start:stop] < level) | turned)
+        bounds, place = np.concatenate([[start - 1], outside, [stop]]), outside.searchsorted(peak)
+        if (place > 0 or start == 0) and (place < len(outside) or stop == len(jumps.sizes)):
+            return slice(bounds[place] + 1, bounds[place + 1])
+        reach *= 8
