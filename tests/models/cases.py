@@ -228,9 +228,6 @@ if "categorical_features" in forest().get_params():  # since scikit-learn 1.10
 if not older("sklearn", "1.8"):
     TREES["temperature on scores"] = fitted(Calibrated(hist(HistClassifier), method="temperature", cv=2), gappy, "yes")
     TREES["temperature on a forest"] = fitted(Calibrated(voters(), method="temperature", cv=2), gappy, "yes")
-if not older("sklearn", "1.10"):  # these calibrators then take logits, and are not read
-    for name in ("calibrated forest", "calibrated xgboost", "calibrated pipelines", "temperature on scores", "temperature on a forest"):
-        OTHERS[name] = (TREES.pop(name), "takes logits")
 if older("xgboost", "3.2"):  # it cannot fit this one
     del TREES["xgboost, vector leaves of medians"]
 if older("xgboost", "3.1"):  # it does not recode categories

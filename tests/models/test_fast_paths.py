@@ -9,8 +9,10 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula
 import statsmodels.formula.api as smf
+from lightgbm import LGBMClassifier
 from numpy.testing import assert_allclose
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, SGDRegressor
@@ -26,6 +28,7 @@ from tests import oracle
 from tests.models.builders import xgb
 from tests.models.cases import case
 from tests.models.data import messy, numbers, response
+from tests.versions import older
 
 
 def engine_of(model, X, **options):
@@ -243,3 +246,27 @@ def test_worst_cases_are_proven_and_no_random_move_beats_them(name):
     drawn = values(moved)[:, 1].reshape(200, 8)
     assert (drawn >= frame["lowest"].to_numpy() - 1e-9).all()
     assert (drawn <= frame["highest"].to_numpy() + 1e-9).all()
+
+
+@pytest.mark.parametrize("method", ["sigmoid"] + ["temperature"] * (not older("sklearn", "1.8")))
+@pytest.mark.parametrize(
+    ("member", "n_classes"),
+    [
+        (RandomForestClassifier(7, random_state=0), 2),
+        (RandomForestClassifier(7, random_state=0), 3),
+        (LGBMClassifier(n_estimators=40, learning_rate=0.9, n_jobs=1, verbose=-1), 3),
+        (XGBClassifier(n_estimators=25, learning_rate=1, reg_lambda=0, min_child_weight=0), 2),
+        (LogisticRegression(), 2),
+    ],
+)
+def test_a_calibrated_member_that_is_nearly_certain_is_read_exactly(member, n_classes, method):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(0, 10, (400, 2)), columns=["a", "b"])
+    y = pd.qcut(X.a + X.b + random.normal(0, 2, 400), n_classes, labels=False)
+    model = CalibratedClassifierCV(member, method=method, cv=2).fit(X, y)
+    analysis = sw.Analysis(model, X)
+    swept = analysis.sweep("a", rho=12)
+    assert analysis.engine != "batched"
+    expected = np.stack([model.predict_proba(X.assign(a=at)) for at in swept.grid], axis=1)
+    rounding = 1e-5 if isinstance(member, XGBClassifier) else 1e-9
+    assert_allclose(swept.predictions, expected, rtol=0, atol=rounding)

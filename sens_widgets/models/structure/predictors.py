@@ -17,7 +17,7 @@ class Predictor(NamedTuple):
     ensemble: Ensemble
     coefficients: np.ndarray  # (raw outputs, columns); the matrix's later columns have none
     link: Link | None
-    rechecks: tuple[Recheck, ...] = ()  # inactive until an isotonic calibrator gives them edges
+    rechecks: tuple[Recheck, ...] = ()  # inactive until a calibrator gives them edges
 
     @property
     def n_raw_outputs(self) -> int:

@@ -1,4 +1,4 @@
-"""Ask XGBoost itself wherever an isotonic calibrator would magnify its rounding.
+"""Ask XGBoost itself wherever a calibrator would magnify its rounding.
 
 XGBoost adds its leaves in float32, so its log-odds are off the exact sum by about 1e-6. An isotonic
 calibrator is flat but for a few short ramps, on which that can move a probability by 1e-4 or more.
@@ -17,6 +17,8 @@ from sens_widgets.models.trees.links import Isotonic
 _FLOAT32_STEP = float(np.finfo(np.float32).eps)
 _HARMLESS = 2e-6  # a change of the calibrated probability
 _SAFETY = 10  # times the usual rounding: how far from a ramp a cell is still rechecked
+# For a calibrator that takes the logit of a float32 probability: near 1 it has few digits left.
+NEAR_CERTAINTY = np.array([5.0, np.inf])
 
 
 class Recheck(NamedTuple):

@@ -79,6 +79,20 @@ class Isotonic:
 
 
 @dataclass(frozen=True)
+class Clipped:
+    """Keeps probabilities `margin` away from 0 and 1, and takes any within `rounding` for those."""
+
+    margin: float
+    rounding: float = 0.0
+
+    def __call__(self, chances: np.ndarray) -> np.ndarray:
+        if self.rounding:
+            extreme = np.abs(chances - 0.5) > 0.5 - self.rounding
+            chances = np.where(extreme, chances > 0.5, chances)
+        return np.clip(chances, self.margin, 1 - self.margin)
+
+
+@dataclass(frozen=True)
 class Chain:
     """Several links, one after the other. Make one with `chain`."""
 
@@ -162,6 +176,10 @@ def normalised(chances: np.ndarray) -> np.ndarray:
     return np.divide(chances, total, out=np.full_like(chances, 1 / len(chances)), where=total != 0)
 
 
+def logit(chances: np.ndarray) -> np.ndarray:
+    return np.log(chances / (1 - chances))
+
+
 def softplus(raw: np.ndarray) -> np.ndarray:
     return np.logaddexp(0, raw)
 
@@ -198,5 +216,5 @@ def link_direction(link: Link | None, n_raw_outputs: int) -> int | None:
             return link_direction(inner, n_raw_outputs)
         case Chain(links):
             return prod(link_direction(each, n_raw_outputs) or 0 for each in links) or None
-    rising = (None, softplus, signed_square, *RISING_FUNCTIONS)
-    return 1 if isinstance(link, Divided | Isotonic) or link in rising else None
+    rising = (None, logit, softplus, signed_square, *RISING_FUNCTIONS)
+    return 1 if isinstance(link, Clipped | Divided | Isotonic) or link in rising else None
