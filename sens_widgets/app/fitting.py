@@ -17,12 +17,14 @@ from sklearn.utils import check_array
 from sens_widgets.app.families import FAMILIES, FOREST
 from sens_widgets.app.inputs import LoadedInputs
 from sens_widgets.models.threads import KEPT_FILTERS
+from sens_widgets.table.checks import listing
 from sens_widgets.table.columns import Column, Kind
 from sens_widgets.table.table import make_table
 
 _LEAST_ROWS = 10
 _MOST_CLASSES = 50
 _MOST_LEVELS = 30  # rarer levels of a category share one column
+_POOLED = "(other levels)"
 _MOST_ENCODED_CELLS = 5_000_000
 _LEAST_SAMPLE_ROWS = 200
 _LEAST_COUNTED_ROWS = 30
@@ -31,7 +33,9 @@ _COUNTER_NAME = re.compile(
 )
 
 
-def fit(X: pd.DataFrame, y: pd.Series, family: str = FOREST) -> LoadedInputs:
+def fit(
+    X: pd.DataFrame, y: pd.Series, family: str = FOREST, most_levels: int | None = None
+) -> LoadedInputs:
     """A classifier if the response is text, boolean or has two values; otherwise a regressor."""
     notes: list[str] = []
     X, y = answered(without_row_numbers(X, notes), y, notes)
@@ -42,6 +46,8 @@ def fit(X: pd.DataFrame, y: pd.Series, family: str = FOREST) -> LoadedInputs:
         y = y.astype(int) if (y % 1 == 0).all() else y.astype(str)
     columns = _features(X, notes)
     X = _finite(X[list(columns)])
+    if most_levels is not None:
+        X = _rare_levels_pooled(X, most_levels, notes)
     train, test = train_test_split(np.arange(len(X)), test_size=0.2, random_state=0)
     most = _most_rows(columns)  # the split has shuffled the rows, so the first are a random sample
     fitted, scored = train[:most], test[:most]
@@ -152,6 +158,22 @@ def _features(X: pd.DataFrame, notes: list[str]) -> dict[Any, Column]:
     table = make_table(X, X, sorted(X.columns, key=lambda name: (name.casefold(), name)))
     notes += [f"Left out {name!r}: {why}." for name, why in table.skipped.items()]
     return table.columns
+
+
+def _rare_levels_pooled(X: pd.DataFrame, most: int, notes: list[str]) -> pd.DataFrame:
+    """A sweep visits every level, though the model tells only the commonest apart."""
+    crowded = [
+        name for name, cells in X.items() if cells.dtype.kind == "O" and cells.nunique() > most
+    ]
+    if crowded:
+        notes.append(
+            f"In {listing(crowded, most=3)}, all but the {most:,} commonest levels are {_POOLED!r}."
+        )
+    X = X.copy(deep=False)
+    for name in crowded:
+        kept = X[name].isna() | X[name].isin(X[name].value_counts().index[:most])
+        X[name] = X[name].astype(str).where(X[name].notna()).where(kept, _POOLED)
+    return X
 
 
 def _finite(X: pd.DataFrame) -> pd.DataFrame:

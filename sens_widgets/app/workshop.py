@@ -20,6 +20,7 @@ from sens_widgets.widgets.teaching.holder import Bind
 from sens_widgets.widgets.teaching.workshop import Data, UploadQuestion, Workshop
 
 _MOST_KEPT_CELLS = 1_000_000
+_MOST_LEVELS = 500
 _MOST_ANALYSED_ROWS = 5_000
 _MOST_ANALYSED_VALUES = 25_000  # a row has one for each class
 _LABELS = {name: name for name in datasets.NAMES} | {"credit": "credit (simulated)"}
@@ -68,7 +69,7 @@ def _question(file_name: str, doubt: Ambiguous) -> UploadQuestion:
 
 def _fit(data: Data, response: str, family: str) -> tuple[Bind, Sequence[str]]:
     _return_freed_memory()
-    inputs = fit(data.frame.drop(columns=response), data.frame[response], family)
+    inputs = fit(data.frame.drop(columns=response), data.frame[response], family, _MOST_LEVELS)
     outputs = len(getattr(inputs.model, "classes_", [None]))
     most_rows = min(_MOST_ANALYSED_ROWS, _MOST_ANALYSED_VALUES // outputs)
     inputs = replace(inputs, max_rows=most_rows, threshold=data.cutoffs.get(response))

@@ -86,6 +86,17 @@ def test_a_column_that_counts_the_rows_is_no_feature(name, numbers, counts):
     assert ("which counts the rows" in inputs.notes[0]) == counts
 
 
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_rare_levels_are_pooled_and_an_identifier_is_still_left_out(dtype):
+    X, y = messy()
+    towns = pd.Series(["a"] * 40 + ["b"] * 20 + [*"cde"] * 5 + [np.nan] * 5, dtype=dtype)
+    inputs = fit(X[["size", "name"]].assign(town=towns), y, "Linear model", most_levels=2)
+    assert inputs.analysis.features == ["size", "town"]
+    counts = inputs.reference["town"].value_counts().to_dict()
+    assert counts == {"a": 40, "b": 20, "(other levels)": 15}
+    assert "In 'town', all but the 2 commonest levels are '(other levels)'." in inputs.notes
+
+
 def test_a_duration_is_skipped():
     X, y = messy()
     inputs = fit(X.assign(wait=X["day"] - X["day"].min()), y, "Single decision tree")
