@@ -29,6 +29,10 @@ class MovedRows:
     def __len__(self) -> int:
         return len(self.row)
 
+    def __getitem__(self, part: slice) -> "MovedRows":
+        moves = [move._replace(places=move.places[part]) for move in self.moves]
+        return MovedRows(self.originals, self.row[part], moves)
+
     def frame(self) -> pd.DataFrame:
         dtype, *others = {*self.originals.dtypes, *(move.cells.dtype for move in self.moves)}
         if not others and isinstance(dtype, np.dtype) and dtype.kind in "if":

@@ -152,3 +152,19 @@ def test_a_forest_in_several_threads_leaves_the_warning_filters_as_they_were():
         finally:
             sys.setswitchinterval(interval)
         assert (warnings.filters, shown) == (before, [])
+
+
+def test_a_wide_encoding_is_predicted_a_few_rows_at_a_time(monkeypatch):
+    X, sizes, predict = messy(), [], Ridge._decision_function
+    model = make_pipeline(*PIPELINES["dense"], Ridge()).fit(X, np.arange(len(X)))
+    whole = sw.Analysis(model, X[:20], engine="batched").sweep("with gaps", rho=9)
+    monkeypatch.setattr("sens_widgets.models.fitted.binding._ENCODED_CELLS", 1000)
+
+    def counted(self, table):
+        sizes.append(table.size)
+        return predict(self, table)
+
+    monkeypatch.setattr(Ridge, "_decision_function", counted)
+    parts = sw.Analysis(model, X[:20], engine="batched").sweep("with gaps", rho=9)
+    np.testing.assert_allclose(parts.predictions, whole.predictions)
+    assert max(sizes) <= 1000

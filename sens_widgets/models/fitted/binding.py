@@ -31,6 +31,7 @@ from sens_widgets.models.library_classes import is_a
 
 _SAMPLE_ROWS = 256
 _PROBE_ROWS = 3
+_ENCODED_CELLS = 2**22
 _METHODS = (*KINDS, "inplace_predict", "predict_one", "predict_proba_one")
 
 
@@ -53,7 +54,7 @@ def adapt(model: Any, X: Any, frame: pd.DataFrame) -> BoundModel:
         frame = frame[list(inputs)]
     sample, known = frame.iloc[:_SAMPLE_ROWS].copy(), is_known_code(layers)
     call = _choose_call(model, layers, method, sample)
-    caller = Caller(name, call.function, feeds[0], known)
+    caller = Caller(name, call.function, feeds[0], known, _most_rows(layers))
     tolerance = tolerance_of(layers.core, sample)
     if call.outputs is None or len(feeds) > 1:
         caller, answer = _first_that_works(caller, feeds, sample.iloc[:_PROBE_ROWS])
@@ -71,6 +72,13 @@ def adapt(model: Any, X: Any, frame: pd.DataFrame) -> BoundModel:
 
 def _is_estimator(model: Any) -> bool:
     return any(callable(getattr(model, name, None)) for name in _METHODS)
+
+
+def _most_rows(layers: Layers) -> int | None:
+    """Blocks are sized by X's columns, but a dense one-hot encoding may have thirty times more."""
+    dense = any(getattr(step, "sparse_output_", None) is False for step in layers.steps)
+    width = getattr(layers.core, "n_features_in_", 0) if dense else 0
+    return max(_ENCODED_CELLS // width, 1) if width else None
 
 
 def _choose_call(model: Any, layers: Layers, method: str | None, sample: pd.DataFrame) -> Call:

@@ -33,11 +33,15 @@ class Caller:
     function: Callable[[Any], Any]
     feed: Callable[[Any], Any]
     known_code: bool = True
+    most_rows: int | None = None  # in one call of the function
     # scikit-learn keeps its settings, such as transform_output, for each thread apart.
     config: dict[str, Any] = field(default_factory=get_config)
 
     def __call__(self, rows: pd.DataFrame | MovedRows) -> np.ndarray:
         """The answer as (rows, columns), in the model's own dtype."""
+        if (most := self.most_rows) and len(rows) > most:
+            cut: Any = rows if isinstance(rows, MovedRows) else rows.iloc
+            return np.vstack([self(cut[at : at + most]) for at in range(0, len(rows), most)])
         with turn_to_run(self.known_code):
             with config_context(**self.config), model_errors(self.name):
                 answer = self.function(self.feed(rows))
@@ -102,7 +106,7 @@ class BoundModel:
             splicer = find_splicer(layers.steps, self.call.feed, self.sample)
         if splicer is None:
             return None
-        last_step = Caller(self.name, getattr(layers.core, method), splicer, self.known_code)
+        last_step = replace(self.call, function=getattr(layers.core, method), feed=splicer)
         return replace(self, call=last_step).predict
 
     def read_link(self) -> LinkName:
