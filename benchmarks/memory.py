@@ -45,6 +45,12 @@ def flags(n_rows: int, n_columns: int) -> pd.DataFrame:
     return pd.DataFrame(random.integers(0, 2, (n_rows, n_columns))).add_prefix("f")
 
 
+def payments(n_rows: int) -> pd.DataFrame:
+    times = pd.Timestamp("2015-01-01") + pd.to_timedelta(random.integers(0, 10**7, n_rows), "min")
+    amounts = (numbers(n_rows, 3) * random.uniform(1, 1000, (n_rows, 3))).map("${:.2f}".format)
+    return amounts.assign(time=times.strftime("%d/%m/%Y %H:%M"))
+
+
 def decimals(n_rows: int, n_columns: int) -> pd.DataFrame:
     return numbers(n_rows, n_columns).round(1).astype(pd.ArrowDtype(pa.decimal128(9, 1)))
 
@@ -54,6 +60,7 @@ TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "numbers.csv": lambda: numbers(1_000_000, 20),
     "many loans.csv": lambda: loans(1_500_000),
     "flags.csv": lambda: flags(1_000_000, 50),
+    "payments.csv": lambda: payments(2_500_000),
     "noise.csv": lambda: numbers(65_000, 4),
     "loans.csv": lambda: loans(499_000),
     "wide.csv": lambda: numbers(7_000, 1_000),
@@ -62,7 +69,7 @@ TABLES: dict[str, Callable[[], pd.DataFrame]] = {
     "decimals.parquet": lambda: decimals(310_000, 20),
     "numbers.xlsx": lambda: numbers(110_000, 20),
 }
-FILES = ("numbers.csv", "many loans.csv", "flags.csv")
+FILES = ("numbers.csv", "many loans.csv", "flags.csv", "payments.csv")
 TREE, LINEAR = "Single decision tree", "Linear model"
 # The uploads of one visit, and the model families that are fitted to each.
 VISITS = (

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from itertools import compress
 from math import ceil, floor
 from typing import Any
@@ -12,49 +11,16 @@ import pandas as pd
 import pyarrow as pa
 
 from sens_widgets.app.files.categories import fitted_levels, own_levels
-from sens_widgets.app.files.cells import is_gap, locate, tidy
+from sens_widgets.app.files.cells import is_gap
 from sens_widgets.app.files.conventions import Ambiguous, Conventions
-from sens_widgets.app.files.dates import full_years, is_date, needs_order, orders_shown, read_dates
-from sens_widgets.app.files.numbers import Numbers, read_numbers, stored
+from sens_widgets.app.files.dates import full_years, needs_order, orders_shown, read_dates
 from sens_widgets.app.files.plain import read_plain
+from sens_widgets.app.files.texts import TextColumn, text_column
 from sens_widgets.table.checks import listing
 
 _FEW_LEVELS = 12
 _FEW_WORDS = 3
 _MARKS = {"point": ".", "comma": ","}
-
-
-class TextColumn:
-    """A column of text. Each distinct text is read once."""
-
-    def __init__(self, name: str, cells: pd.Series) -> None:
-        codes, raw = pd.factorize(cells.fillna(""))
-        merged, texts = pd.factorize(np.array([*map(tidy, raw.tolist())], dtype=object))
-        self.name, self._codes, self.texts = name, merged[codes], texts.tolist()
-        self._lines = cells.index
-        self.counts = pd.Series(np.bincount(self._codes), index=pd.Index(texts, dtype=object))
-        self.filled = [text for text in self.texts if not is_gap(text)]
-
-    @cached_property
-    def numbers(self) -> Numbers:
-        return read_numbers(self.filled)
-
-    @cached_property
-    def dates(self) -> list[str]:
-        return [t for t in self.filled if t not in self.numbers.digits and is_date(t)]
-
-    def spread(self, values: Any, dtype: Any = None) -> pd.Series:
-        """The column, given a value for each of `texts`."""
-        return pd.Series(values, dtype=dtype).take(self._codes).set_axis(self._lines)
-
-    def locate(self, text: str) -> str:
-        return locate(self.spread(self.texts, object), text)
-
-    def about(self, holds: str, text: str, remark: str) -> str:
-        return f"column {self.name!r} holds {holds}, but {self.locate(text)}. {remark}"
-
-    def refusal(self, holds: str, text: str, remedy: str) -> ValueError:
-        return ValueError(self.about(holds, text, remedy))
 
 
 def typed(
@@ -83,7 +49,7 @@ def typed(
             converted[name] = pd.Series(plain.values, own.index, copy=False)
             marks.add(plain.mark)
         else:
-            column = TextColumn(name, own)
+            column = text_column(name, own)
             kind = _kind(column, notes)
             marks.add(column.numbers.mark if kind == "numbers" else None)
             orders |= orders_shown(column.dates if kind == "dates" else ())
@@ -98,7 +64,7 @@ def typed(
     mark = _MARKS[conventions.decimal] if conventions.decimal else _only(shown)
     order = conventions.date_order or _only(orders)
     for name, kind, own in doubtful:
-        converted[name] = _convert(TextColumn(name, own), kind, mark, order, notes)
+        converted[name] = _convert(text_column(name, own), kind, mark, order, notes)
         gaps[name] = _marked_gaps(own, converted[name])
     _note_gaps(gaps, notes)
     return converted
@@ -159,12 +125,13 @@ def _numbers(column: TextColumn, usual_mark: str | None, notes: list[str]) -> pd
         raise column.refusal(holds, str(numbers.misfits["."]), "Use one decimal mark throughout.")
     if numbers.doubtful and usual_mark is None:
         readings = {
-            name: _in_words(numbers.values([numbers.doubtful], mark)[0])
-            for name, mark in _MARKS.items()
+            name: _in_words(numbers.values([numbers.doubtful], each)[0])
+            for name, each in _MARKS.items()
         }
         question = column.about("numbers", numbers.doubtful, "Which is the decimal mark?")
         raise Ambiguous(question, "decimal", readings)
-    values = numbers.values(column.texts, numbers.mark or usual_mark or ".")
+    mark = numbers.mark or usual_mark or "."
+    values = numbers.values(column.texts, mark)
     example = next(iter(numbers.units), None)
     if numbers.doubtful and str(usual_mark) not in numbers.doubtful:
         example = numbers.doubtful
@@ -173,7 +140,7 @@ def _numbers(column: TextColumn, usual_mark: str | None, notes: list[str]) -> pd
         notes.append(f"In {column.name!r}, read {example!r} as {value:.12g}, and so on.")
     if numbers.accounting and any(is_gap(t) for t in compress(column.texts, values == 0)):
         notes.append(f"In {column.name!r}, read a dash as 0, as accountants write it.")
-    return column.spread(stored(values))
+    return column.spread_numbers(values, mark)
 
 
 def _in_words(value: float) -> str:
@@ -196,7 +163,7 @@ def _dates(column: TextColumn, usual_order: str | None, notes: list[str]) -> pd.
     if years:
         span = " to ".join(map(str, sorted({min(years.values()), max(years.values())})))
         notes.append(f"In {column.name!r}, read the two-digit years as {span}.")
-    return column.spread(times)
+    return column.spread_times(times)
 
 
 def _categories(column: TextColumn, notes: list[str]) -> pd.Series:
