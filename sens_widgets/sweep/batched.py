@@ -138,6 +138,7 @@ class BatchedEngine:
         return Curves(
             np.ascontiguousarray(values.reshape(*shape, -1).transpose(3, 1, 2, 0)),
             None if decisions is None else lambda _: decisions.reshape(shape).transpose(1, 2, 0),
+            from_predict=True,
         )
 
     def _predict(self, moved: MovedRows) -> Predictions:

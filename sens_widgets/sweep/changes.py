@@ -22,6 +22,10 @@ def step_sums(curves: Curves, measure: Measure, counted: np.ndarray | None = Non
 
     `counted` (steps, rows) leaves out some rows at some steps.
     """
+    if curves.from_predict:  # beside predict numpy is quick, and a first picture needs no compiler
+        changes = change(curves.values[:, :, :-1], curves.values[:, :, 1:], measure)
+        changes = changes if counted is None else changes * counted
+        return np.stack([curves.total(changes), curves.total(changes**2)])
     values = measure.scaled(curves.values[measure.outputs])
     sums = np.empty((2, values.shape[1], values.shape[2] - 1))
     counted = _EVERY_ROW if counted is None else np.ascontiguousarray(counted)

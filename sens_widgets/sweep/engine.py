@@ -46,6 +46,7 @@ class Curves:
     values: np.ndarray  # (outputs, curves, points, rows)
     decide: Callable[[np.ndarray], np.ndarray] | None  # None where nothing is decided
     weights: np.ndarray | None = None  # of the block's rows; None if each counts once
+    from_predict: bool = False  # whether the model itself was called
     _decisions: np.ndarray | None = None
 
     @property

@@ -5,6 +5,7 @@ import threading
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
@@ -17,6 +18,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import sens_widgets as sw
 from sens_widgets.models.threads import one_native_thread
+from sens_widgets.sweep import changes
 from sens_widgets.sweep.batched import BatchedEngine
 from tests import oracle
 from tests.models.builders import forest, prepare
@@ -168,3 +170,11 @@ def test_a_wide_encoding_is_predicted_a_few_rows_at_a_time(monkeypatch):
     parts = sw.Analysis(model, X[:20], engine="batched").sweep("with gaps", rho=9)
     np.testing.assert_allclose(parts.predictions, whole.predictions)
     assert max(sizes) <= 1000
+
+
+def test_a_diagram_from_predict_needs_no_compiled_kernel(monkeypatch):
+    monkeypatch.delattr(changes, "_step_sums")
+    X = pd.DataFrame({"x": [0.0, 1, 2, 3, 4], "slope": [1.0, 2, 3, 4, 10]})
+    analysis = sw.Analysis(lambda rows: rows["x"] ** 2 * rows["slope"], X)
+    diagram = analysis.sensitivity("x", rho=4, grid="uniform")
+    np.testing.assert_allclose(diagram.values, [4, 12, 20, 28])

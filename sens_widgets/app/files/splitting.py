@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO
 
-from clevercsv import Detector
-
 from sens_widgets.app.files.conventions import Ambiguous
 from sens_widgets.app.files.limits import Limits
 from sens_widgets.app.files.rows import NumberedRow, Rows, pack
@@ -30,6 +28,8 @@ _FOREIGN_CELL = re.compile(r"[^,;\t|\r\n\"]{0,20}[^\0-\x7f][^,;\t|\r\n\"]{0,20}"
 
 def split(file: IO[bytes], encoding: str | None, limits: Limits) -> tuple[Rows, str]:
     """The rows that are not blank, and their separator."""
+    from clevercsv import Detector  # slow to import, and a page opens without it
+
     try:
         with io.TextIOWrapper(file, encoding or "utf-8") as text:
             lines = _lines(text, limits)
