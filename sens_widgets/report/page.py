@@ -34,7 +34,7 @@ def write_report(
     within: Any = None,
     output: Any = None,
     title: str | None = None,
-    notes: str | Sequence[str] = (),
+    notes: str | Sequence[str] | None = None,
 ) -> Path:
     """Write a validation report: one HTML file that needs no network and runs no script.
 
@@ -58,7 +58,7 @@ def write_report(
     output : class label or position of an output, optional
         The rules, and so the required directions, stay about the analysis's own.
     title : str, optional
-    notes : str or list of str
+    notes : str or list of str, optional
         What a reader should know about the model or the data. They are on the first page.
 
     Returns
@@ -95,7 +95,7 @@ def write_report(
         background=list(background(found)),
         rho=rho,
         title=title or f"Sensitivity of {analysis.model_name}",
-        notes=[notes] if isinstance(notes, str) else list(notes),
+        notes=[notes] if isinstance(notes, str) else list(() if notes is None else notes),
         written=datetime.now(UTC),
         script=script(analysis, against, found, checks),
         versions=versions(),

@@ -356,3 +356,10 @@ def test_another_cutoff_does_not_repeat_the_search(n_classes, monkeypatch):
     monkeypatch.delattr(search, "search_rows")
     found = shared.with_threshold(cutoffs[-1]).robustness(**asked)
     assert found.to_frame().equals(last.to_frame()) and found.summary == last.summary
+
+
+def test_a_search_that_finds_no_flip_claims_neither_a_flip_nor_a_proof():
+    X = pd.DataFrame({"x": [0.0, 0.1, 0.2, 0.8, 0.9, 1.0]})
+    summary = sw.Analysis(lambda rows: rows["x"], X, threshold=0.5).robustness().summary
+    assert summary.startswith("No small move was found to flip a decision at a cut-off of 0.5.")
+    assert "For 100% (6 rows) a flip is not ruled out" in summary and "proven" not in summary

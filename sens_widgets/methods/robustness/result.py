@@ -281,15 +281,17 @@ class Robustness(ListResult[WorstRow]):
             share_of_rows(marked, self._weights)
             for marked in (self.can_flip, self.proven_safe, self._open)
         )
-        text = (
-            f"Random noise flips {fine_percent(self.mean_flip_rate)} of the decisions {cutoff}. "
-            f"In the worst case {'at least ' * unproven}{flips} can flip"
-        )
+        if self.can_flip_share:
+            text = (
+                f"Random noise flips {fine_percent(self.mean_flip_rate)} of the decisions "
+                f"{cutoff}. In the worst case {'at least ' * unproven}{flips} can flip"
+            )
+            open_rows = f"For the other {rest} no flip was found, but none is ruled out"
+        else:
+            text = f"No small move was found to flip a decision {cutoff}"
+            open_rows = f"For {rest} a flip is not ruled out"
         text += f", and {safe} are proven safe." if self.safe_share > 0 else "."
-        if unproven:
-            text += f" For the other {rest} no flip was found, but none is ruled out: "
-            text += f"{self._unproven}."
-        return text
+        return f"{text} {open_rows}: {self._unproven}." if unproven else text
 
     def _changes_text(self) -> str:
         exact = mean(~self.exact, self._weights) == 0
