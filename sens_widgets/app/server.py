@@ -10,6 +10,7 @@ import sys
 import threading
 import warnings
 import webbrowser
+from contextlib import suppress
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,12 @@ import nbformat
 from jupyter_server import DEFAULT_STATIC_FILES_PATH
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
+from tornado.websocket import WebSocketClosedError
 from traitlets.config import Config
 from voila.app import Voila
 from voila.request_info_handler import RequestInfoSocketHandler
 from voila.tornado.handler import TornadoVoilaHandler
+from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
 from sens_widgets.app.kernels import kernel_config
 
@@ -104,13 +107,20 @@ class _Page(TornadoVoilaHandler):
         await super().get(path)
 
 
+class _Channel(VoilaKernelWebsocketHandler):
+    def write_message(self, message: Any, binary: bool = False) -> Any:
+        with suppress(WebSocketClosedError):  # a visitor may leave while an update is on its way
+            return super().write_message(message, binary)
+
+
 class _Dashboard(Voila):
     listener: socket.socket
 
     def init_handlers(self) -> list[tuple[Any, ...]]:
+        own = {TornadoVoilaHandler: _Page, VoilaKernelWebsocketHandler: _Channel}
         # The one left out would give a visitor's address, token and all, to a client without one.
         return [
-            (path, _Page if handler is TornadoVoilaHandler else handler, *options)
+            (path, own.get(handler, handler), *options)
             for path, handler, *options in super().init_handlers()
             if handler is not RequestInfoSocketHandler
         ]

@@ -18,7 +18,9 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 from tornado.httpclient import HTTPClientError, HTTPRequest
-from tornado.websocket import websocket_connect
+from tornado.websocket import WebSocketClosedError, websocket_connect
+
+from sens_widgets.app.server import _Channel
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -179,3 +181,11 @@ def test_it_stops_cleanly(tmp_path, stop):
     assert (server.process.returncode, errors) == (0, ""), errors
     assert not psutil.pid_exists(kernel)
     assert not list((tmp_path / "temporary").iterdir())
+
+
+def test_an_update_for_a_visitor_who_has_left_is_dropped():
+    channel = object.__new__(_Channel)
+    channel.ws_connection = None  # as tornado leaves it on closing
+    with pytest.raises(WebSocketClosedError):
+        super(_Channel, channel).write_message("update")
+    assert channel.write_message("update") is None

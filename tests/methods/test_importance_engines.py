@@ -1,5 +1,7 @@
 """PFI from the tree engine's sweeps equals PFI from the model's own predict."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,7 +46,8 @@ def test_both_engines_agree_and_one_calls_no_model(monkeypatch, model, classes, 
         sw.Analysis(model, X[:600], y[:600], reference=X, engine=engine)
         for engine in ("tree", "batched")
     )
-    monkeypatch.setattr(tree._context.adapter, "call", None)
+    adapter = tree._context.adapter
+    monkeypatch.setattr(adapter, "call", replace(adapter.call, function=None))
     found, expected = (
         analysis.importance(removal=removal, loss=loss).to_frame() for analysis in (tree, batched)
     )
