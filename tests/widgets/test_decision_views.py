@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.tree import DecisionTreeRegressor
 
 import sens_widgets as sw
@@ -160,7 +160,7 @@ def test_rows_open_under_any_index(index):
 def test_among_many_classes_edits_and_the_other_model_stay_with_the_rows_class():
     data = X[["a", "b"]].dropna()
     y = np.digitize(data["a"], [0.33, 0.66])
-    model, other = (LogisticRegression(C=100).fit(data, labels) for labels in (y, 2 - y))
+    model, other = (LinearDiscriminantAnalysis().fit(data, labels) for labels in (y, 2 - y))
     row = data.loc[[data["a"].idxmin()]]
     options = {"view": "What-if", "what_if_row": row.index[0], "feature": "a"}
     with closing(sw.explore(model, data, against=other, **options)) as widget:
