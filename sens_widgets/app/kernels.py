@@ -70,5 +70,6 @@ class Kernels(AsyncMappingKernelManager):
         await super().cull_kernel_if_idle(kernel_id)
 
     async def kill_all(self) -> None:
-        """The pool's own `shutdown_all` would first start the next kernel, and wait for it."""
-        await super().shutdown_all(now=True)
+        """Past the pool, which would wait for the next kernel, or raise as that is cancelled."""
+        for kernel_id in self.list_kernel_ids():
+            await super().shutdown_kernel(kernel_id, now=True)
