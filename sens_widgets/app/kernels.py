@@ -13,6 +13,7 @@ from traitlets.config import Config
 
 IDLE_SECONDS = 300  # for the kernel of a page that went away without saying so
 _REFILL_SECONDS = 3  # starting the next kernel at once would slow this visitor's page
+_FIRST_REFILL_SECONDS = 8  # the first visitor's page is still being built
 # A socket's path may have 103 bytes on macOS, and Voila's part of it takes about 80.
 _LONGEST_SOCKET_FOLDER = 12
 
@@ -31,7 +32,7 @@ def kernel_config() -> Iterator[Config]:
             preheat_kernel=True,
         )
         config.VoilaKernelManager.update(
-            fill_delay=_REFILL_SECONDS,
+            fill_delay=_FIRST_REFILL_SECONDS,
             cull_idle_timeout=IDLE_SECONDS,
             cull_interval=IDLE_SECONDS // 5,
         )
@@ -58,6 +59,10 @@ class Kernels(AsyncMappingKernelManager):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._handed_out: set[str] = set()
+
+    def refill_sooner(self) -> None:
+        """Once a page has been served, a kernel is ready before its visitor comes."""
+        self.fill_delay = _REFILL_SECONDS
 
     async def cull_kernel_if_idle(self, kernel_id: str) -> None:
         """Called only for kernels that have left the pool. The time in it is not idleness."""

@@ -13,7 +13,7 @@ import webbrowser
 from contextlib import suppress
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 
 import nbformat
@@ -27,7 +27,7 @@ from voila.request_info_handler import RequestInfoSocketHandler
 from voila.tornado.handler import TornadoVoilaHandler
 from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
-from sens_widgets.app.kernels import kernel_config
+from sens_widgets.app.kernels import Kernels, kernel_config
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8866
@@ -105,6 +105,15 @@ class _Page(TornadoVoilaHandler):
         # On leaving, the page asks to end its kernel. That needs a cookie, which this look sets.
         _ = self.xsrf_token
         await super().get(path)
+        cast(Kernels, self.kernel_manager).refill_sooner()
+
+    def should_use_rendered_notebook(
+        self, notebook_data: Any, pool_size: int, template_name: Any, theme: Any, request_args: Any
+    ) -> Any:
+        """For a visitor who comes before the first kernel is up, Voila would start a second."""
+        return (pool_size > 0 and theme is None) or super().should_use_rendered_notebook(
+            notebook_data, pool_size, template_name, theme, request_args
+        )
 
 
 class _Channel(VoilaKernelWebsocketHandler):

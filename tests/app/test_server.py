@@ -184,15 +184,16 @@ def test_it_stops_cleanly(tmp_path, stop):
 
 
 def test_it_stops_cleanly_while_the_next_kernel_is_still_to_start(tmp_path):
-    launch = LAUNCH.format(idle=300).replace("with ", "kernels._REFILL_SECONDS = 600\nwith ", 1)
+    launch = LAUNCH.format(idle=300).replace(
+        "with ", "kernels._FIRST_REFILL_SECONDS = 99\nwith ", 1
+    )
     with running(tmp_path, "-c", launch) as server:
-        for _ in range(2):  # the first may come too early for the kernel that is kept ready
-            open_page(server)
-        kernels = psutil.Process(server.process.pid).children()
+        open_page(server)
+        [kernel] = psutil.Process(server.process.pid).children()  # the first visitor started none
         server.process.send_signal(signal.SIGINT)
         _, errors = server.process.communicate(timeout=60)
     assert (server.process.returncode, errors) == (0, ""), errors
-    assert len(kernels) == 2 and not any(kernel.is_running() for kernel in kernels)
+    assert not kernel.is_running()
 
 
 def test_an_update_for_a_visitor_who_has_left_is_dropped():
